@@ -1,0 +1,212 @@
+package ranktree
+
+import (
+	"slices"
+
+	"github.com/ember/ember/internal/heap"
+)
+
+// The functions here take a branch that the tree owns, and keep t.size true.
+
+// newBranch returns a branch that holds copies of the slices.
+func (t *Tree) newBranch(scores []float64, counts []int, children []child) *branch {
+	b := &branch{t.gen, slices.Clone(scores), slices.Clone(counts), slices.Clone(children)}
+	t.size += b.size()
+	return b
+}
+
+// own returns b if the tree may edit it, and else a copy to take its place.
+func (t *Tree) own(b *branch) *branch {
+	if b.gen == t.gen {
+		return b
+	}
+	return t.refit(b)
+}
+
+// refit returns a copy of b, without spare capacity, to take its place.
+func (t *Tree) refit(b *branch) *branch {
+	t.size -= b.size()
+	return t.newBranch(b.scores, b.counts, b.children)
+}
+
+func (t *Tree) ownChild(b *branch, i int) *branch {
+	c := &b.children[i]
+	if c.branch.gen != t.gen {
+		c.branch = t.refit(c.branch)
+	}
+	return c.branch
+}
+
+// link adds c, whose bytes are already counted, as child i.
+func (t *Tree) link(b *branch, i int, separator key, count int, c child) {
+	t.size -= b.size()
+	b.scores = slices.Insert(b.scores, i, 0)
+	b.counts = slices.Insert(b.counts, i, count)
+	b.children = slices.Insert(b.children, i, c)
+	t.size += b.size()
+	t.setSeparator(b, i, separator)
+}
+
+// unlink removes the children from up to to, with all that they point to.
+func (t *Tree) unlink(b *branch, from, to int) {
+	for i := from; i < to; i++ {
+		t.size -= b.children[i].size()
+	}
+	b.scores = slices.Delete(b.scores, from, to)
+	b.counts = slices.Delete(b.counts, from, to)
+	b.children = slices.Delete(b.children, from, to)
+}
+
+func (t *Tree) setSeparator(b *branch, i int, k key) {
+	c := &b.children[i]
+	t.size += heap.Size(len(k.member)) - heap.Size(len(c.from))
+	b.scores[i], c.from = k.score, k.member
+}
+
+// insert adds k under b, which it may leave with one child too many.
+func (t *Tree) insert(b *branch, k key) {
+	i := b.find(k)
+	b.counts[i]++
+	if b.children[i].branch != nil {
+		below := t.ownChild(b, i)
+		t.insert(below, k)
+		if len(below.children) > maxChildren {
+			t.splitBranch(b, i)
+		}
+		return
+	}
+	l, bytes := &b.children[i].leaf, entrySize(k.member)
+	j, _ := l.find(k)
+	if !l.admits(bytes) {
+		t.splitLeaf(b, i, j, k)
+		return
+	}
+	t.reserve(l, bytes)
+	l.insert(j, k)
+}
+
+// splitLeaf inserts k at slot j of child i, which is full, and makes two leaves of it.
+func (t *Tree) splitLeaf(b *branch, i, j int, k key) {
+	old, bytes := &b.children[i].leaf, entrySize(k.member)
+	var left, right leaf
+	switch n := old.len(); {
+	case n == 1:
+		// One of the two members is huge. Leave the old one where it lies.
+		left, right = *old, newLeaf(t.gen, bytes)
+		right.insert(0, k)
+		if j == 0 {
+			left, right = right, left
+		}
+	case j <= n/2:
+		left, right = old.slice(t.gen, 0, n/2, bytes), old.slice(t.gen, n/2, n, 0)
+		left.insert(j, k)
+	default:
+		left, right = old.slice(t.gen, 0, n/2, 0), old.slice(t.gen, n/2, n, bytes)
+		right.insert(j-n/2, k)
+	}
+	t.replace(old, left)
+	b.counts[i] = left.len()
+	t.size += right.size()
+	t.link(b, i+1, separate(left.key(left.len()-1), right.key(0)), right.len(), child{leaf: right})
+}
+
+// splitBranch makes two branches of child i, which the tree owns.
+func (t *Tree) splitBranch(b *branch, i int) {
+	old := b.children[i].branch
+	half := len(old.children) / 2
+	left := t.newBranch(old.scores[:half], old.counts[:half], old.children[:half])
+	right := t.newBranch(old.scores[half:], old.counts[half:], old.children[half:])
+	t.size -= old.size()
+	t.setSeparator(right, 0, key{})
+	b.children[i].branch, b.counts[i] = left, sum(left.counts)
+	t.link(b, i+1, old.separator(half), sum(right.counts), child{branch: right})
+}
+
+func (t *Tree) delete(b *branch, k key) bool {
+	i := b.find(k)
+	if c := &b.children[i]; c.branch != nil {
+		if !t.delete(t.ownChild(b, i), k) {
+			return false
+		}
+	} else if j, found := c.leaf.find(k); !found {
+		return false
+	} else if c.leaf.len() > 1 {
+		t.removeEntries(&c.leaf, j, j+1)
+	}
+	if b.counts[i]--; b.counts[i] == 0 {
+		t.unlink(b, i, i+1)
+	} else {
+		t.mend(b, i)
+	}
+	return true
+}
+
+func (t *Tree) deleteRange(b *branch, from, to int) {
+	first, start := b.locate(from)
+	i, left := first, to-from
+	if start > 0 {
+		n := min(left, b.counts[i]-start)
+		t.deleteWithin(b, i, start, start+n)
+		i, left = i+1, left-n
+	}
+	end := i
+	for ; left > 0 && left >= b.counts[end]; end++ {
+		left -= b.counts[end]
+	}
+	t.unlink(b, i, end)
+	if left > 0 {
+		t.deleteWithin(b, i, 0, left)
+		t.mend(b, i)
+	}
+	if start > 0 && first < len(b.children) {
+		t.mend(b, first)
+	}
+}
+
+// deleteWithin removes some, but not all, of the entries of child i.
+func (t *Tree) deleteWithin(b *branch, i, from, to int) {
+	b.counts[i] -= to - from
+	if c := &b.children[i]; c.branch == nil {
+		t.removeEntries(&c.leaf, from, to)
+	} else {
+		t.deleteRange(t.ownChild(b, i), from, to)
+	}
+}
+
+// mend merges child i with a neighbour if it is under a quarter full and the
+// two fill at most three quarters of a node, so that no split follows at once.
+func (t *Tree) mend(b *branch, i int) {
+	const full = 1 << 10
+	fill := func(i int) int {
+		c := &b.children[i]
+		if c.branch != nil {
+			return len(c.branch.children) * full / maxChildren
+		}
+		return max(c.leaf.len()*full/maxEntries, c.leaf.live()/(maxLeafBytes/full))
+	}
+	switch own := fill(i); {
+	case own >= full/4:
+	case i > 0 && fill(i-1)+own <= full*3/4:
+		t.merge(b, i-1)
+	case i+1 < len(b.children) && own+fill(i+1) <= full*3/4:
+		t.merge(b, i)
+	}
+}
+
+// merge moves all of child i+1 into child i.
+func (t *Tree) merge(b *branch, i int) {
+	left, right := &b.children[i], &b.children[i+1]
+	if left.branch == nil {
+		t.reserve(&left.leaf, right.leaf.live())
+		left.leaf.extend(&right.leaf, 0, right.leaf.len())
+	} else {
+		l, r := left.branch, right.branch
+		t.size -= l.size() + r.size()
+		left.branch = t.newBranch(
+			slices.Concat(l.scores, r.scores), slices.Concat(l.counts, r.counts), slices.Concat(l.children, r.children))
+		t.setSeparator(left.branch, len(l.children), b.separator(i+1))
+		right.branch = nil
+	}
+	b.counts[i] += b.counts[i+1]
+	t.unlink(b, i+1, i+2)
+}

@@ -1,0 +1,191 @@
+// Package ranktree keeps (score, member) pairs in order, and finds the rank of
+// a pair, or the pair at a rank, in logarithmic time.
+//
+// It is a B+ tree in which a branch records how many entries lie under each of
+// its children, so a rank is the sum of the counts to the left of one descent:
+//
+//	branch   scores  [  -  |  40 |  75 ]    with child.from, the least key of each child
+//	         counts  [  51 |  38 |  64 ]
+//	         children   |     |     |
+//	leaf             [ slots ->   free   <- members ]    one pointer-free allocation
+//
+// It leaves the textbook in three places.
+//
+// Leaves are not chained, because a chain cannot be copied on write. A walk
+// recurses from the root instead, which costs one call per leaf.
+//
+// A node's memory follows its contents and not its greatest fan-out, so a
+// half-full node wastes nothing. Nodes therefore never borrow from a
+// neighbour: a small one merges when the two fit in one, and else stays small.
+//
+// Scores lie apart from members and are searched first. A member's bytes are
+// read only to break a tie, and a separator between two different scores has
+// no member at all.
+//
+// Entries are ordered by score, with -0 equal to 0, and then by the member's
+// bytes. A score must not be NaN. A Tree allows many readers or one writer.
+// The members that it hands out are views, valid until its next write.
+package ranktree
+
+import (
+	"iter"
+	"math"
+	"unsafe"
+
+	"github.com/ember/ember/internal/heap"
+)
+
+// Tree is an ordered set of (score, member) pairs. The zero value is empty.
+type Tree struct {
+	root *branch // nil when empty
+	n    int
+	size int64  // heap bytes of all nodes
+	gen  uint64 // nodes of this generation may be edited in place
+}
+
+// Len returns the number of entries.
+func (t *Tree) Len() int { return t.n }
+
+// Size returns the bytes that the tree takes on the heap.
+func (t *Tree) Size() int64 { return heap.Size(int(unsafe.Sizeof(*t))) + t.size }
+
+// Clone returns a tree that shares every node with t until it writes to them.
+// t must not be written again while the clone lives.
+func (t *Tree) Clone() *Tree {
+	clone := *t
+	clone.gen++
+	return &clone
+}
+
+// Insert adds a pair, which must not be present. It copies member.
+func (t *Tree) Insert(score float64, member string) {
+	if t.root == nil {
+		t.root = t.newBranch([]float64{0}, []int{0}, []child{{}})
+	}
+	t.root = t.own(t.root)
+	t.insert(t.root, key{score, member})
+	t.n++
+	if len(t.root.children) > maxChildren {
+		t.root = t.newBranch([]float64{0}, []int{t.n}, []child{{branch: t.root}})
+		t.splitBranch(t.root, 0)
+	}
+}
+
+// Delete removes a pair and reports whether it was present.
+func (t *Tree) Delete(score float64, member string) bool {
+	if t.root == nil {
+		return false
+	}
+	t.root = t.own(t.root)
+	if !t.delete(t.root, key{score, member}) {
+		return false
+	}
+	t.n--
+	t.lowerRoot()
+	return true
+}
+
+// DeleteRange removes the entries of rank from up to, but not including, to.
+// It needs 0 <= from <= to <= Len. Only the two leaves at the ends are edited.
+func (t *Tree) DeleteRange(from, to int) {
+	if from == to {
+		return
+	}
+	t.root = t.own(t.root)
+	t.deleteRange(t.root, from, to)
+	t.n -= to - from
+	t.lowerRoot()
+}
+
+// lowerRoot drops the levels at the top that no longer branch.
+func (t *Tree) lowerRoot() {
+	if t.n == 0 {
+		t.root, t.size = nil, 0
+		return
+	}
+	for len(t.root.children) == 1 && t.root.children[0].branch != nil {
+		t.size -= t.root.size() + heap.Size(len(t.root.children[0].from))
+		t.root = t.root.children[0].branch
+	}
+}
+
+// Rank returns how many entries sort before the pair, which need not be present.
+func (t *Tree) Rank(score float64, member string) int {
+	if t.root == nil {
+		return 0
+	}
+	k, rank := key{score, member}, 0
+	for b := t.root; ; {
+		i := b.find(k)
+		rank += sum(b.counts[:i])
+		c := &b.children[i]
+		if b = c.branch; b == nil {
+			j, _ := c.leaf.find(k)
+			return rank + j
+		}
+	}
+}
+
+// RankAbove returns how many entries have at most the given score.
+func (t *Tree) RankAbove(score float64) int {
+	if math.IsInf(score, 1) {
+		return t.n
+	}
+	return t.Rank(math.Nextafter(score, math.Inf(1)), "")
+}
+
+// At returns the entry of the given rank, which must be below Len.
+func (t *Tree) At(rank int) (member string, score float64) {
+	for b := t.root; ; {
+		var i int
+		i, rank = b.locate(rank)
+		c := &b.children[i]
+		if b = c.branch; b == nil {
+			return c.leaf.member(rank), c.leaf.score(rank)
+		}
+	}
+}
+
+// Ascend yields the entries of rank from up to, but not including, to.
+// It needs 0 <= from <= to <= Len.
+func (t *Tree) Ascend(from, to int) iter.Seq2[string, float64] {
+	return func(yield func(string, float64) bool) {
+		if from < to {
+			t.root.ascend(from, to, yield)
+		}
+	}
+}
+
+// Descend yields the same entries as Ascend, last first.
+func (t *Tree) Descend(from, to int) iter.Seq2[string, float64] {
+	return func(yield func(string, float64) bool) {
+		if from < to {
+			t.root.descend(from, to, yield)
+		}
+	}
+}
+
+// key is a pair as the tree orders it.
+type key struct {
+	score  float64
+	member string
+}
+
+func (k key) less(o key) bool {
+	return k.score < o.score || k.score == o.score && k.member < o.member
+}
+
+func sum(counts []int) (total int) {
+	for _, n := range counts {
+		total += n
+	}
+	return total
+}
+
+// one is 1 for true. It compiles to a flag move, which cannot be mispredicted.
+func one(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
