@@ -114,21 +114,28 @@ func (l *List) Prev(p Pos) (string, Pos) {
 // Skip returns the place n entries after p, or before it if n is negative.
 func (l *List) Skip(p Pos, n int) Pos {
 	b, at, code := l.buf[l.head:], p.offset(), p.left()
-	for ; n > 0; n-- {
+	// Over entries of one length the links are 0. The inner loops cross such a
+	// run without making each step wait for the load before it.
+	for n > 0 {
 		code ^= b[at]
 		if code == longCode {
-			at += Cost(longLen(b[at+1:]))
-		} else {
-			at += 1 + int(code)
+			at, n = at+Cost(longLen(b[at+1:])), n-1
+			continue
+		}
+		step := 1 + int(code)
+		for at, n = at+step, n-1; n > 0 && b[at] == 0; n-- {
+			at += step
 		}
 	}
-	for ; n < 0; n++ {
+	for ; n < 0; code ^= b[at] {
 		if code == longCode {
-			at -= Cost(longLen(b[at-lenSize:]))
-		} else {
-			at -= 1 + int(code)
+			at, n = at-Cost(longLen(b[at-lenSize:])), n+1
+			continue
 		}
-		code ^= b[at]
+		step := 1 + int(code)
+		for at, n = at-step, n+1; n < 0 && b[at] == 0; n++ {
+			at -= step
+		}
 	}
 	return makePos(at, code)
 }

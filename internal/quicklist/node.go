@@ -1,0 +1,147 @@
+package quicklist
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ember/ember/internal/packed"
+)
+
+// A node is a run of elements.
+type node struct {
+	packed.List
+	weight int32 // of its entries in a Redis listpack
+	shared bool  // another list may be reading the buffer
+	lone   bool  // it holds one huge element, and is never edited
+}
+
+func nodeOf(s string, limit Limit) node {
+	n := node{lone: len(s) > limit.bytes()}
+	n.insert(0, s)
+	return n
+}
+
+// keep returns a string that was read from n in a form that outlives writes.
+func (n *node) keep(view string) string {
+	if n.lone {
+		return view
+	}
+	return strings.Clone(view)
+}
+
+// push adds s at an end. If that takes moving the contents, it leaves about
+// slack spare bytes there, so that later pushes do not.
+func (n *node) push(end End, s string, slack int) {
+	cost := packed.Cost(len(s))
+	front, back := n.Room()
+	// The far end keeps some of its room, or pushes that alternate between the
+	// ends would move the contents every time.
+	if end == Front {
+		if front < cost {
+			far := min(back, slack/3)
+			n.Reserve(cost+slack-far, far)
+		}
+		n.PushFront(s)
+	} else {
+		if back < cost {
+			far := min(front, slack/3)
+			n.Reserve(far, cost+slack-far)
+		}
+		n.PushBack(s)
+	}
+	n.weight += int32(weigh(s))
+}
+
+// pop removes the element at an end, and returns a view of it.
+func (n *node) pop(end End) (s string) {
+	if end == Front {
+		s = n.PopFront()
+	} else {
+		s = n.PopBack()
+	}
+	n.weight -= int32(weigh(s))
+	return s
+}
+
+func (n *node) insert(i int, s string) {
+	n.Insert(n.Seek(i), s)
+	n.weight += int32(weigh(s))
+}
+
+// set overwrites element i, and returns a copy of what it was.
+func (n *node) set(i int, s string) string {
+	p := n.Seek(i)
+	old, _ := n.Next(p)
+	old = strings.Clone(old)
+	n.Replace(p, s)
+	n.weight += int32(weigh(s) - weigh(old))
+	return old
+}
+
+// delete removes the elements at the given ascending indexes, less base.
+func (n *node) delete(indexes []int, base int) {
+	if len(indexes) == 1 {
+		p := n.Seek(indexes[0] - base)
+		s, _ := n.Next(p)
+		n.weight -= int32(weigh(s))
+		n.Delete(p, 1)
+		return
+	}
+	i := base - 1
+	n.DeleteFunc(1, func(p packed.Pos) bool {
+		if i++; len(indexes) == 0 || indexes[0] != i {
+			return false
+		}
+		s, _ := n.Next(p)
+		n.weight -= int32(weigh(s))
+		indexes = indexes[1:]
+		return true
+	})
+}
+
+// split removes the elements from i on, and returns them.
+func (n *node) split(i int) node {
+	tail := node{List: n.Split(i)}
+	tail.weight = tail.reweigh()
+	n.weight -= tail.weight
+	return tail
+}
+
+// walk yields the elements, starting at an end, and reports whether to go on.
+func (n *node) walk(from End, yield func(string) bool) bool {
+	var s string
+	if from == Front {
+		for p, end := packed.Pos(0), n.End(); p < end; {
+			if s, p = n.Next(p); !yield(s) {
+				return false
+			}
+		}
+		return true
+	}
+	for p := n.End(); p > 0; {
+		if s, p = n.Prev(p); !yield(s) {
+			return false
+		}
+	}
+	return true
+}
+
+func (n *node) reweigh() (weight int32) {
+	for s := range n.All() {
+		weight += int32(weigh(s))
+	}
+	return weight
+}
+
+func (n *node) check() error {
+	if err := n.Check(); err != nil {
+		return err
+	}
+	if weight := n.reweigh(); weight != n.weight {
+		return fmt.Errorf("quicklist: a node that weighs %d is recorded as %d", weight, n.weight)
+	}
+	if n.lone && n.Len() != 1 {
+		return fmt.Errorf("quicklist: a lone node has %d elements", n.Len())
+	}
+	return nil
+}

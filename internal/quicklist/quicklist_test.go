@@ -1,0 +1,245 @@
+package quicklist
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// A twin is a list and the slice that it should equal.
+type twin struct {
+	list  *List
+	model []string
+}
+
+func (w *twin) push(end End, s string) {
+	if end == Front {
+		w.model = slices.Insert(w.model, 0, s)
+	} else {
+		w.model = append(w.model, s)
+	}
+}
+
+func (w *twin) drop(end End, n int) (last string) {
+	for range n {
+		if end == Front {
+			last, w.model = w.model[0], w.model[1:]
+		} else {
+			last, w.model = w.model[len(w.model)-1], w.model[:len(w.model)-1]
+		}
+	}
+	return last
+}
+
+func (w *twin) edit(t *testing.T, r *rand.Rand, limit Limit, value func() string) {
+	end, s, size := End(r.IntN(2)), value(), len(w.model)
+	if size == 0 || r.IntN(4) == 0 {
+		values := []string{s, value(), value()}[:1+r.IntN(3)]
+		w.list.Push(end, values, limit)
+		for _, s := range values {
+			w.push(end, s)
+		}
+		return
+	}
+	switch i := r.IntN(size); r.IntN(7) {
+	case 0:
+		require.Equal(t, w.drop(end, 1), w.list.Pop(end, limit))
+	case 1:
+		n := min(size, r.IntN(6))
+		w.list.Drop(end, n, limit)
+		w.drop(end, n)
+	case 2:
+		require.Equal(t, w.model[i], w.list.Set(i, s, limit))
+		w.model[i] = s
+	case 3:
+		to, moved := End(r.IntN(2)), w.drop(end, 1)
+		require.Equal(t, moved, w.list.Rotate(end, to, limit))
+		w.push(to, moved)
+	case 4:
+		var indexes []int
+		for ; i < size && len(indexes) < 3; i += 1 + r.IntN(4) {
+			indexes = append(indexes, i)
+		}
+		w.list.Delete(indexes, limit)
+		for _, i := range slices.Backward(indexes) {
+			w.model = slices.Delete(w.model, i, i+1)
+		}
+	default:
+		w.list.Insert(i, end, s, limit)
+		w.model = slices.Insert(w.model, i+int(end), s)
+	}
+}
+
+func (w *twin) verify(t *testing.T, r *rand.Rand) {
+	require.NoError(t, w.list.Check())
+	require.Equal(t, len(w.model), w.list.Len())
+	for _, end := range []End{Front, Back} {
+		seen := 0
+		for i, s := range w.list.From(end) {
+			if seen++; s != w.model[i] {
+				t.Fatalf("element %d is %q, not %q", i, s, w.model[i])
+			}
+		}
+		require.Equal(t, len(w.model), seen)
+	}
+	if len(w.model) > 0 {
+		i := r.IntN(len(w.model))
+		n := r.IntN(len(w.model) - i + 1)
+		require.Equal(t, w.model[i], w.list.At(i))
+		require.True(t, slices.Equal(w.model[i:i+n], w.list.AppendRange(nil, i, n)))
+	}
+}
+
+func TestMatchesASlice(t *testing.T) {
+	filler := strings.Repeat("x", 9000)
+	for _, c := range []struct {
+		limit        Limit
+		start, steps int
+		sizes        []int
+	}{
+		{0, 0, 1000, []int{0, 3}},
+		{4, 0, 3000, []int{0, 0, 0, 3, 40, 9000}},
+		{2, 1000, 3000, []int{0, 3}}, // several pages
+		{-1, 0, 3000, []int{0, 30, 300, 2000, 5000}},
+		{DefaultLimit, 3000, 1000, []int{0, 30, 300, 2000}}, // dense
+	} {
+		t.Run(fmt.Sprint(c.limit), func(t *testing.T) {
+			r := rand.New(rand.NewPCG(1, uint64(c.limit)))
+			value := func() string { return strconv.Itoa(r.IntN(1e5)) + filler[:c.sizes[r.IntN(len(c.sizes))]] }
+			var w twin
+			for range c.start {
+				w.model = append(w.model, value())
+			}
+			w.list = Of(w.model, c.limit)
+			var frozen []twin
+			for step := range c.steps {
+				w.edit(t, r, c.limit, value)
+				if step%25 == 0 {
+					w.verify(t, r)
+				}
+				if step%100 == 0 {
+					frozen = append(frozen, w)
+					w = twin{w.list.Clone(), slices.Clone(w.model)}
+				}
+				if c.start == 0 && step%150 == 0 {
+					w.list.Drop(Back, len(w.model), c.limit)
+					w.model = nil
+				}
+			}
+			for _, old := range frozen {
+				old.verify(t, r)
+			}
+		})
+	}
+}
+
+// The weights are the growth of a listpack in Redis's DUMP.
+func TestWeigh(t *testing.T) {
+	for s, want := range map[string]int{
+		"": 2, "0": 2, "127": 2, "128": 3, "-1": 3, "-4096": 3, "4096": 4, "32767": 4, "32768": 5,
+		"8388608": 6, "2147483648": 10, "-9223372036854775808": 10, "9223372036854775808": 21,
+		"-0": 4, "01": 4, "+1": 4, "-": 3, "1a": 4,
+		strings.Repeat("x", 63): 65, strings.Repeat("x", 64): 67, strings.Repeat("x", 125): 128,
+		strings.Repeat("x", 126): 130, strings.Repeat("x", 4096): 4103,
+	} {
+		assert.Equal(t, want, weigh(s), s)
+	}
+}
+
+func TestChangesFormWithRedis(t *testing.T) {
+	var l List
+	value := []string{strings.Repeat("v", 32)}
+	for l.Packed() {
+		l.Push(Back, value, DefaultLimit)
+	}
+	assert.Equal(t, 241, l.Len())
+	for !l.Packed() {
+		l.Pop(Back, DefaultLimit)
+	}
+	assert.Equal(t, 120, l.Len())
+}
+
+func TestOverwritingKeepsNodesSmall(t *testing.T) {
+	l := Of(slices.Repeat([]string{""}, 500), DefaultLimit)
+	for i := range l.Len() {
+		l.Set(i, strings.Repeat("x", 8000), DefaultLimit)
+	}
+	require.NoError(t, l.Check())
+	for k := range l.chain.nodes {
+		require.Less(t, l.chain.node(k).Bytes(), overgrownBytes+100)
+	}
+}
+
+func heapInUse() int64 {
+	runtime.GC()
+	runtime.GC()
+	var m runtime.MemStats
+	runtime.ReadMemStats(&m)
+	return int64(m.HeapAlloc)
+}
+
+func TestSizeIsTrueAndSmall(t *testing.T) {
+	const n = 1_000_000
+	value := []string{strings.Repeat("v", 32)}
+	before := heapInUse()
+	l := new(List)
+	for range n {
+		l.Push(Front, value, DefaultLimit)
+	}
+	assert.InEpsilon(t, heapInUse()-before, l.Size(), 0.005)
+	assert.LessOrEqual(t, l.Size(), int64(34*n))
+
+	var most []int
+	for i := range n {
+		if i%1000 != 0 {
+			most = append(most, i)
+		}
+	}
+	l.Delete(most, DefaultLimit)
+	require.NoError(t, l.Check())
+	assert.Less(t, l.Size(), int64(200*l.Len()))
+}
+
+func TestAQueueReusesItsBuffers(t *testing.T) {
+	value := []string{strings.Repeat("v", 32)}
+	for _, n := range []int{10, 100_000} {
+		l := Of(slices.Repeat(value, n), DefaultLimit)
+		allocs := testing.AllocsPerRun(1, func() {
+			for range 10_000 {
+				l.Push(Back, value, DefaultLimit)
+				l.Drop(Front, 1, DefaultLimit)
+			}
+		})
+		assert.Less(t, allocs, 15.0, "with %d elements", n)
+	}
+}
+
+func BenchmarkList(b *testing.B) {
+	value := []string{strings.Repeat("v", 32)}
+	for _, n := range []int{100, 1_000_000} {
+		l := Of(slices.Repeat(value, n), DefaultLimit)
+		b.Run(fmt.Sprint("PushPop/", n), func(b *testing.B) {
+			for b.Loop() {
+				l.Push(Front, value, DefaultLimit)
+				l.Pop(Back, DefaultLimit)
+			}
+		})
+		b.Run(fmt.Sprint("At/", n), func(b *testing.B) {
+			for i := 0; b.Loop(); i = (i + 7919) % n {
+				l.At(i)
+			}
+		})
+		b.Run(fmt.Sprint("CloneAndPush/", n), func(b *testing.B) {
+			for b.Loop() {
+				l.Clone().Push(Back, value, DefaultLimit)
+			}
+		})
+	}
+}
