@@ -1,0 +1,226 @@
+package hash
+
+import (
+	"encoding/binary"
+	"iter"
+	"strings"
+	"unsafe"
+
+	"github.com/ember/ember/internal/hashtable"
+	"github.com/ember/ember/internal/heap"
+	"github.com/ember/ember/internal/ordered"
+	"github.com/ember/ember/internal/packed"
+)
+
+// NextDeadline returns the earliest deadline of any field, or 0 if there is none.
+func (h *Hash) NextDeadline() int64 {
+	switch {
+	case h == nil:
+	case h.timed && h.small.Len() > 0:
+		_, _, deadline, _ := h.timedAt(0)
+		return deadline
+	case h.large != nil && h.large.deadlines != nil:
+		return h.large.deadlines.next
+	}
+	return 0
+}
+
+// Deadline returns the deadline of field, which is 0 if it has none or is absent.
+func (h *Hash) Deadline(field string) int64 {
+	switch {
+	case h.NextDeadline() == 0:
+		return 0
+	case h.large != nil:
+		stored, _ := h.large.deadlines.byField.Get(field)
+		return decode(stored)
+	}
+	at, _, found := h.findPacked(field)
+	if !found {
+		return 0
+	}
+	_, _, deadline, _ := h.timedAt(at)
+	return deadline
+}
+
+// Deadlines yields the fields that have a deadline, soonest first.
+func (h *Hash) Deadlines() iter.Seq2[string, int64] {
+	return func(yield func(field string, deadline int64) bool) {
+		switch {
+		case h.NextDeadline() == 0:
+		case h.large != nil:
+			for t := range h.large.deadlines.byTime.All() {
+				if !yield(t.field, t.deadline) {
+					return
+				}
+			}
+		default:
+			for at, end := packed.Pos(0), h.small.End(); at < end; {
+				field, _, deadline, next := h.timedAt(at)
+				if at = next; deadline == 0 || !yield(field, deadline) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// AllowDeadlines takes a hash from the first form to the second, and reports
+// whether it had to. Redis does so as soon as a command asks to set a deadline.
+func (h *Hash) AllowDeadlines(p Packing) (changed bool) {
+	if h.timed || h.large != nil {
+		return false
+	}
+	const perField = 1 + deadlineSize
+	if int64(h.small.Bytes())+int64(h.Len())*perField > packed.MaxBytes {
+		h.unpack(h.Len(), 0, p.Salt)
+		return true
+	}
+	var timed packed.List
+	timed.Reserve(0, h.small.Bytes()+h.Len()+perField)
+	for field, value := range h.All() {
+		timed.Append(field, value, "")
+	}
+	*h = Hash{small: timed, timed: true}
+	return true
+}
+
+// SetDeadline gives field a deadline, or with 0 none, and returns the one that it had.
+// It does nothing to an absent field.
+func (h *Hash) SetDeadline(field string, deadline int64, p Packing) (old int64) {
+	if deadline == 0 && h.NextDeadline() == 0 {
+		return 0
+	}
+	h.AllowDeadlines(p)
+	if h.large == nil && h.small.Bytes() > packed.MaxBytes-deadlineSize {
+		h.unpack(h.Len(), 0, p.Salt)
+	}
+	if h.large != nil {
+		if deadline != 0 && !h.large.values.Has(field) {
+			return 0
+		}
+		return h.large.setDeadline(field, deadline)
+	}
+
+	at, _, found := h.findPacked(field)
+	if !found {
+		return 0
+	}
+	_, value, old, _ := h.timedAt(at)
+	if old == 0 && deadline == 0 {
+		return 0
+	}
+	saved := append(make([]byte, 0, 64), value...)
+	h.small.Delete(at, 3)
+	value = unsafe.String(unsafe.SliceData(saved), len(saved)) // saved is not written again
+	if deadline == 0 {
+		h.small.Append(field, value, "")
+	} else {
+		stored := encode(deadline)
+		h.small.Insert(h.placeFor(deadline), field, value, string(stored[:]))
+	}
+	return old
+}
+
+// placeFor returns the place before the first field that is not due before deadline.
+func (h *Hash) placeFor(deadline int64) packed.Pos {
+	at, end := packed.Pos(0), h.small.End()
+	for at < end {
+		_, _, other, next := h.timedAt(at)
+		if other == 0 || other >= deadline {
+			break
+		}
+		at = next
+	}
+	return at
+}
+
+func (h *Hash) timedAt(at packed.Pos) (field, value string, deadline int64, next packed.Pos) {
+	field, at = h.small.Next(at)
+	value, at = h.small.Next(at)
+	stored, next := h.small.Next(at)
+	return field, value, decode(stored), next
+}
+
+// A deadline is stored as little-endian bytes, and none as the empty string.
+const deadlineSize = 8
+
+func encode(deadline int64) (stored [deadlineSize]byte) {
+	binary.LittleEndian.PutUint64(stored[:], uint64(deadline))
+	return stored
+}
+
+func decode(stored string) int64 {
+	if stored == "" {
+		return 0
+	}
+	return int64(binary.LittleEndian.Uint64([]byte(stored[:deadlineSize])))
+}
+
+// A schedule holds the deadlines of a large hash. It is never empty.
+type schedule struct {
+	byField    *hashtable.Table
+	byTime     *ordered.Tree[timer]
+	next       int64 // the least deadline
+	fieldBytes int64 // the heap bytes of the timers' fields
+}
+
+type timer struct {
+	deadline int64
+	field    string
+}
+
+func (t timer) before(u timer) bool {
+	return t.deadline < u.deadline || t.deadline == u.deadline && t.field < u.field
+}
+
+func (s *schedule) size() int64 {
+	if s == nil {
+		return 0
+	}
+	return heap.Size(int(unsafe.Sizeof(*s))) + s.byField.Size() + s.byTime.Size() + s.fieldBytes
+}
+
+func (s *schedule) clone() *schedule {
+	if s == nil {
+		return nil
+	}
+	return &schedule{s.byField.Clone(), s.byTime.Clone(), s.next, s.fieldBytes}
+}
+
+func (l *large) setDeadline(field string, deadline int64) (old int64) {
+	if l.deadlines == nil {
+		if deadline == 0 {
+			return 0
+		}
+		// With the same salt, fields that came in the values' order would crowd one segment after another.
+		l.deadlines = &schedule{byField: hashtable.New(^l.salt, 0, 0), byTime: ordered.New(timer.before)}
+	}
+	s := l.deadlines
+	place := s.byField.Find(field)
+	if old = decode(place.Value()); old == deadline {
+		return old
+	}
+
+	var t timer
+	if old != 0 {
+		t, _ = s.byTime.Delete(timer{old, place.Key()})
+	} else {
+		t.field = strings.Clone(field)
+		s.fieldBytes += heap.Size(len(field))
+	}
+	if t.deadline = deadline; deadline != 0 {
+		stored := encode(deadline)
+		s.byField.Put(place, field, string(stored[:]))
+		s.byTime.Set(t)
+	} else {
+		s.byField.Remove(place)
+		s.fieldBytes -= heap.Size(len(field))
+	}
+
+	if first, ok := s.byTime.Min(); ok {
+		s.next = first.deadline
+	} else {
+		l.deadlines = nil
+	}
+	return old
+}

@@ -1,0 +1,269 @@
+// Package hash is the value of a hash key: fields, their values and, for some
+// fields, deadlines. It has three forms, which follow Redis's encodings so that
+// both OBJECT ENCODING and the order of a small hash's fields are as in Redis.
+//
+//	listpack     field value field value ...         in order of insertion
+//	listpackex   field value deadline ...            soonest first, then those with none
+//	hashtable    field → value, and once a field has a deadline,
+//	             field → deadline and a tree of (deadline, field)
+//
+// A hash only ever moves down this list. In every form the next deadline is at
+// hand, and a hash that never had one pays nothing for them.
+//
+// Deadlines are Unix milliseconds, with 0 for none. A Hash has no clock: a field
+// is there until it is deleted, however long it has been due.
+//
+// A Hash allows many readers or one writer, and a nil Hash reads as empty. The
+// strings that it returns are views, valid until the next write. It copies the
+// strings that it is given, which must not be views of the same Hash.
+package hash
+
+import (
+	"iter"
+	"math/rand/v2"
+	"unsafe"
+
+	"github.com/ember/ember/internal/hashtable"
+	"github.com/ember/ember/internal/heap"
+	"github.com/ember/ember/internal/packed"
+)
+
+// A Hash maps fields to values. The zero Hash is empty.
+type Hash struct {
+	small packed.List
+	large *large // if set, small is empty
+	timed bool   // small has a deadline after each value
+}
+
+type large struct {
+	values    *hashtable.Table
+	deadlines *schedule // nil while no field has one
+	salt      uint64
+}
+
+// Packing says when a hash becomes a table.
+type Packing struct {
+	MaxFields int    // the most fields of a packed hash
+	MaxLen    int    // the longest field or value in one
+	Salt      uint64 // for the table's hash function
+}
+
+// stride returns how many entries a field takes in the packed forms.
+func (h *Hash) stride() int {
+	if h.timed {
+		return 3
+	}
+	return 2
+}
+
+// Len returns the number of fields.
+func (h *Hash) Len() int {
+	switch {
+	case h == nil:
+		return 0
+	case h.large != nil:
+		return h.large.values.Len()
+	case h.timed:
+		return h.small.Len() / 3
+	}
+	return h.small.Len() / 2
+}
+
+// Size returns the heap bytes of the hash.
+func (h *Hash) Size() int64 {
+	if h == nil {
+		return 0
+	}
+	size := heap.Size(int(unsafe.Sizeof(*h)))
+	if h.large == nil {
+		return size + h.small.Size()
+	}
+	return size + heap.Size(int(unsafe.Sizeof(*h.large))) + h.large.values.Size() + h.large.deadlines.size()
+}
+
+// IsPacked reports whether the hash is in one of its two small forms.
+func (h *Hash) IsPacked() bool { return h == nil || h.large == nil }
+
+// Encoding returns Redis's name for the hash's form.
+func (h *Hash) Encoding() string {
+	switch {
+	case !h.IsPacked():
+		return "hashtable"
+	case h != nil && h.timed:
+		return "listpackex"
+	}
+	return "listpack"
+}
+
+// Clone returns a hash with the same contents. h must not be written while the clone is in use.
+func (h *Hash) Clone() *Hash {
+	switch {
+	case h == nil:
+		return nil
+	case h.large == nil:
+		return &Hash{small: h.small.Clone(), timed: h.timed}
+	}
+	return &Hash{large: &large{h.large.values.Clone(), h.large.deadlines.clone(), h.large.salt}}
+}
+
+// Get returns the value of field.
+func (h *Hash) Get(field string) (value string, found bool) {
+	switch {
+	case h == nil:
+		return "", false
+	case h.large != nil:
+		return h.large.values.Get(field)
+	}
+	_, at, found := h.findPacked(field)
+	if found {
+		value, _ = h.small.Next(at)
+	}
+	return value, found
+}
+
+// findPacked returns the places before a field and before its value.
+func (h *Hash) findPacked(field string) (start, value packed.Pos, found bool) {
+	start, i := h.small.Find(field, h.stride())
+	if i < 0 {
+		return start, start, false
+	}
+	_, value = h.small.Next(start)
+	return start, value, true
+}
+
+// Reserve prepares for n fields that average fieldBytes with their values. As in
+// Redis, the hash becomes a table if that many could not be packed, even if they
+// turn out not to be new.
+func (h *Hash) Reserve(n, fieldBytes int, p Packing) {
+	if h.large == nil && n > p.MaxFields {
+		h.unpack(h.Len()+n, fieldBytes, p.Salt)
+	}
+}
+
+// Set gives field a value, and reports whether the field is new. It keeps its deadline.
+func (h *Hash) Set(field, value string, p Packing) (added bool) {
+	const overhead = 32 // more than the links, lengths and deadline of one field
+	if h.large == nil && (max(len(field), len(value)) > p.MaxLen ||
+		int64(h.small.Bytes())+int64(len(field))+int64(len(value)) > packed.MaxBytes-overhead) {
+		h.unpack(h.Len()+1, 0, p.Salt)
+	}
+	if h.large != nil {
+		return h.large.values.Set(field, value)
+	}
+	_, at, found := h.findPacked(field)
+	switch {
+	case found:
+		h.small.Replace(at, value)
+	case h.timed:
+		h.small.Append(field, value, "")
+	default:
+		h.small.Append(field, value)
+	}
+	if h.Len() > p.MaxFields {
+		h.unpack(h.Len(), 0, p.Salt)
+	}
+	return !found
+}
+
+// unpack makes the hash a table with room for n fields.
+func (h *Hash) unpack(n, fieldBytes int, salt uint64) {
+	if fieldBytes == 0 {
+		fieldBytes = h.small.Bytes() / max(n, 1)
+	}
+	l := &large{values: hashtable.New(salt, n, fieldBytes), salt: salt}
+	for field, value := range h.All() {
+		l.values.Set(field, value)
+	}
+	for field, deadline := range h.Deadlines() {
+		l.setDeadline(field, deadline)
+	}
+	*h = Hash{large: l}
+}
+
+// Delete removes field, and reports whether it was there.
+func (h *Hash) Delete(field string) bool {
+	if h.large != nil {
+		_, found := h.large.values.Delete(field)
+		if found {
+			h.large.setDeadline(field, 0)
+		}
+		return found
+	}
+	at, i := h.small.Find(field, h.stride())
+	if i >= 0 {
+		h.small.Delete(at, h.stride())
+	}
+	return i >= 0
+}
+
+// All yields every field with its value.
+func (h *Hash) All() iter.Seq2[string, string] {
+	return func(yield func(field, value string) bool) {
+		switch {
+		case h == nil:
+		case h.large != nil:
+			h.large.values.All()(yield)
+		case !h.timed:
+			h.small.Pairs()(yield)
+		default:
+			for at, end := packed.Pos(0), h.small.End(); at < end; {
+				field, value, _, next := h.timedAt(at)
+				if at = next; !yield(field, value) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Scan calls fn with about count fields, and returns the next page's cursor, or 0
+// after the last. A packed hash is one page, whatever the cursor.
+func (h *Hash) Scan(cursor uint64, count int, fn func(field, value string)) (next uint64) {
+	if !h.IsPacked() {
+		return h.large.values.Scan(cursor, count, fn)
+	}
+	for field, value := range h.All() {
+		fn(field, value)
+	}
+	return 0
+}
+
+// Sample calls fn with n distinct fields chosen at random, or with all if there are no more.
+func (h *Hash) Sample(r *rand.Rand, n int, fn func(field, value string)) {
+	if !h.IsPacked() {
+		h.large.values.Sample(r, n, fn)
+		return
+	}
+	left := h.Len()
+	for field, value := range h.All() {
+		if n <= 0 {
+			return
+		}
+		if r.IntN(left) < n {
+			fn(field, value)
+			n--
+		}
+		left--
+	}
+}
+
+// Draw calls fn with n fields, each chosen at random from all, unless the hash is empty.
+func (h *Hash) Draw(r *rand.Rand, n int, fn func(field, value string)) {
+	switch {
+	case h.Len() == 0:
+	case h.large != nil:
+		for range n {
+			fn(h.large.values.Random(r))
+		}
+	default:
+		places := make([]packed.Pos, 1, 64)
+		for len(places) < h.Len() {
+			places = append(places, h.small.Skip(places[len(places)-1], h.stride()))
+		}
+		for range n {
+			field, at := h.small.Next(places[r.IntN(len(places))])
+			value, _ := h.small.Next(at)
+			fn(field, value)
+		}
+	}
+}
