@@ -1,0 +1,81 @@
+package fuzz
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ember/ember/internal/probe"
+	"github.com/ember/ember/internal/resp"
+)
+
+// canonical rewrites a reply so that all right answers come out the same. With the
+// unordered replies of probe.Sorted, these are the only differences that are let through.
+func canonical(c probe.Command, r resp.Value) resp.Value {
+	switch c.Name() {
+	case "SPOP", "SRANDMEMBER", "HRANDFIELD", "ZRANDMEMBER", "RANDOMKEY":
+		return probe.Shape(c, r)
+	case "SCAN", "SSCAN", "HSCAN", "ZSCAN":
+		if r.Kind != resp.Error && !scansAll(c) {
+			return resp.Value{Kind: resp.Status, Str: "some page"}
+		}
+	case "XINFO":
+		return probe.WithoutStreamInternals(r)
+	}
+	return probe.Sorted(c, r)
+}
+
+// scansAll reports whether a scan starts at cursor 0 with a COUNT so large that it ends in one call.
+// Where any other page starts and ends is the server's own business.
+func scansAll(c probe.Command) bool {
+	args := c[2:]
+	if c.Name() == "SCAN" {
+		args = c[1:]
+	}
+	count := int64(0)
+	for i := 1; i+1 < len(args); i++ {
+		if strings.EqualFold(args[i], "COUNT") {
+			count, _ = strconv.ParseInt(args[i+1], 10, 64) // no number is no count
+		}
+	}
+	return args[0] == "0" && count >= 1000 && count < 1<<32
+}
+
+// tooCostly reports whether a command would build a string or a reply of many megabytes.
+func tooCostly(c probe.Command) bool {
+	holds := func(low, high int64) bool {
+		return slices.ContainsFunc(c[1:], func(arg string) bool {
+			n, err := strconv.ParseInt(strings.TrimPrefix(arg, "#"), 10, 64)
+			return err == nil && low <= n && n <= high
+		})
+	}
+	switch c.Name() {
+	case "SETBIT", "BITFIELD":
+		return holds(1<<21, 1<<32-1)
+	case "SETRANGE":
+		return holds(1<<18, 1<<29)
+	case "SRANDMEMBER", "HRANDFIELD", "ZRANDMEMBER":
+		return holds(-(1<<63 - 1), -1000)
+	}
+	return false
+}
+
+func blocks(c probe.Command) bool {
+	switch c.Name() {
+	case "BLPOP", "BRPOP", "BRPOPLPUSH", "BLMOVE", "BLMPOP", "BZPOPMIN", "BZPOPMAX", "BZMPOP", "WAIT", "WAITAOF":
+		return true
+	case "XREAD", "XREADGROUP":
+		return slices.ContainsFunc(c, func(arg string) bool { return strings.EqualFold(arg, "BLOCK") })
+	}
+	return false
+}
+
+func transacts(c probe.Command) bool {
+	name := c.Name()
+	return name == "MULTI" || name == "EXEC" || name == "DISCARD" || name == "WATCH"
+}
+
+func subscribes(c probe.Command) bool { return strings.HasSuffix(c.Name(), "SUBSCRIBE") }
+
+// pops reports whether a command changes data at random, so that the servers must be brought back in step.
+func pops(c probe.Command) bool { return c.Name() == "SPOP" }

@@ -1,0 +1,8 @@
+//go:build !linux
+
+package reference
+
+import "os/exec"
+
+// dieWithParent does nothing, as only Linux can promise it.
+func dieWithParent(*exec.Cmd) {}
