@@ -25,6 +25,21 @@ func (h *Hash) NextDeadline() int64 {
 	return 0
 }
 
+// LastDeadline returns the deadline after which no field is left, or 0 if some field has none.
+func (h *Hash) LastDeadline() int64 {
+	switch {
+	case h.NextDeadline() == 0:
+		return 0
+	case h.large == nil:
+		stored, _ := h.small.Prev(h.small.End())
+		return decode(stored)
+	case h.large.deadlines.byTime.Len() < h.Len():
+		return 0
+	}
+	last, _ := h.large.deadlines.byTime.Max()
+	return last.deadline
+}
+
 // Deadline returns the deadline of field, which is 0 if it has none or is absent.
 func (h *Hash) Deadline(field string) int64 {
 	switch {

@@ -170,6 +170,8 @@ func (h *Hash) unpack(n, fieldBytes int, salt uint64) {
 	if fieldBytes == 0 {
 		fieldBytes = h.small.Bytes() / max(n, 1)
 	}
+	// A table that is reloaded gets its fields in the order of their old hashes, which must not be the new order.
+	salt += uint64(n)
 	l := &large{values: hashtable.New(salt, n, fieldBytes), salt: salt}
 	for field, value := range h.All() {
 		l.values.Set(field, value)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -25,13 +26,13 @@ func (m model) require(t *testing.T, h *Hash) {
 	require.Equal(t, len(m.values), h.Len())
 	require.True(t, maps.Equal(m.values, maps.Collect(h.All())))
 	require.True(t, maps.Equal(m.deadlines, maps.Collect(h.Deadlines())))
-	var next int64
-	for _, deadline := range m.deadlines {
-		if next == 0 || deadline < next {
-			next = deadline
+	var next, last int64
+	if deadlines := slices.Sorted(maps.Values(m.deadlines)); len(deadlines) > 0 {
+		if next = deadlines[0]; len(deadlines) == len(m.values) {
+			last = deadlines[len(deadlines)-1]
 		}
 	}
-	require.Equal(t, next, h.NextDeadline())
+	require.Equal(t, []int64{next, last}, []int64{h.NextDeadline(), h.LastDeadline()})
 }
 
 func TestMatchesMaps(t *testing.T) {
@@ -41,7 +42,7 @@ func TestMatchesMaps(t *testing.T) {
 		h, m := new(Hash), model{map[string]string{}, map[string]int64{}}
 		frozen := map[*Hash]model{}
 		for range 400 {
-			field := strings.TrimPrefix(strconv.Itoa(rng.IntN(40)), "0")
+			field := strings.TrimPrefix(strconv.Itoa(rng.IntN(2+int(seed))), "0")
 			want, present := m.values[field]
 			got, found := h.Get(field)
 			require.Equal(t, []any{want, present, m.deadlines[field]}, []any{got, found, h.Deadline(field)})
