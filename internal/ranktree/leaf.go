@@ -79,15 +79,31 @@ func (l *leaf) member(i int) string {
 
 func (l *leaf) key(i int) key { return key{l.score(i), l.member(i)} }
 
-// find returns how many entries sort before k, and whether the next one is k.
-func (l *leaf) find(k key) (i int, found bool) {
+// below returns how many entries have less than a score.
+func (l *leaf) below(score float64) (i int) {
 	n := l.len()
 	for j := stride - 1; j < n; j += stride {
-		i += stride * one(l.score(j) < k.score)
+		i += stride * one(l.score(j) < score)
 	}
 	for j, end := i, min(i+stride-1, n); j < end; j++ {
-		i += one(l.score(j) < k.score)
+		i += one(l.score(j) < score)
 	}
+	return i
+}
+
+// indexOf returns the slot of k, which is in the leaf. If no other entry has
+// its score, that saves the cache miss of reading the member.
+func (l *leaf) indexOf(k key) int {
+	i := l.below(k.score)
+	if i+1 < l.len() && l.score(i+1) == k.score {
+		i, _ = l.find(k)
+	}
+	return i
+}
+
+// find returns how many entries sort before k, and whether the next one is k.
+func (l *leaf) find(k key) (i int, found bool) {
+	i, n := l.below(k.score), l.len()
 	if i == n || l.score(i) != k.score {
 		return i, false
 	}

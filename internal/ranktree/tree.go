@@ -114,14 +114,25 @@ func (t *Tree) Rank(score float64, member string) int {
 	if t.root == nil {
 		return 0
 	}
-	k, rank := key{score, member}, 0
+	l, before := t.leafOf(key{score, member})
+	i, _ := l.find(key{score, member})
+	return before + i
+}
+
+// RankOf is a faster Rank for a pair that is present.
+func (t *Tree) RankOf(score float64, member string) int {
+	l, before := t.leafOf(key{score, member})
+	return before + l.indexOf(key{score, member})
+}
+
+// leafOf returns the leaf where k belongs, and the number of entries before it.
+func (t *Tree) leafOf(k key) (l *leaf, before int) {
 	for b := t.root; ; {
 		i := b.find(k)
-		rank += sum(b.counts[:i])
+		before += sum(b.counts[:i])
 		c := &b.children[i]
 		if b = c.branch; b == nil {
-			j, _ := c.leaf.find(k)
-			return rank + j
+			return &c.leaf, before
 		}
 	}
 }

@@ -61,7 +61,7 @@ func (m modelled) verify(t *testing.T, r *rand.Rand, draw func(*rand.Rand) key) 
 		from := r.IntN(len(keys))
 		member, score := m.tree.At(from)
 		require.Equal(t, keys[from], key{score, member})
-		require.Equal(t, from, m.tree.Rank(score, member))
+		require.Equal(t, from, m.tree.RankOf(score, member))
 
 		to := min(len(keys), from+r.IntN(300))
 		require.True(t, slices.Equal(keys[from:to], collect(m.tree.Ascend(from, to))))

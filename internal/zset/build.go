@@ -1,0 +1,66 @@
+package zset
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/ember/ember/internal/hashtable"
+	"github.com/ember/ember/internal/ranktree"
+)
+
+// Sort puts entries in the order of a set.
+func Sort(entries []Entry) { slices.SortFunc(entries, Compare) }
+
+// Compare orders two entries by score, and then by member.
+func Compare(a, b Entry) int {
+	switch {
+	case a.Score < b.Score:
+		return -1
+	case a.Score > b.Score:
+		return 1
+	}
+	return strings.Compare(a.Member, b.Member)
+}
+
+// Values yields each of the entries.
+func Values(entries []Entry) iter.Seq2[string, float64] {
+	return func(yield func(string, float64) bool) {
+		for _, e := range entries {
+			if !yield(e.Member, e.Score) {
+				return
+			}
+		}
+	}
+}
+
+// Build returns a set of entries that are distinct and in order, in linear
+// time. It is small if the limits allow. It walks the entries more than once.
+func Build(entries iter.Seq2[string, float64], limits Limits, salt uint64) *Set {
+	var n, longest int
+	var bytes int64
+	for member := range entries {
+		n, longest, bytes = n+1, max(longest, len(member)), bytes+cost(member)
+	}
+	if !limits.admit(n, longest, bytes) {
+		return newLarge(n, bytes, entries, salt)
+	}
+	s := new(Set)
+	s.small.Reserve(0, int(bytes))
+	for member, score := range entries {
+		var buf [scoreSize]byte
+		s.small.Append(member, string(encodeShort(&buf, score)))
+	}
+	s.small.Fit()
+	return s
+}
+
+// newLarge returns a large set of n entries that cost about so many bytes.
+func newLarge(n int, bytes int64, entries iter.Seq2[string, float64], salt uint64) *Set {
+	s := &Set{tree: ranktree.Build(entries), index: hashtable.New(salt, n, max(int(bytes/int64(n+1))-1, 0))}
+	for member, score := range entries {
+		var buf [scoreSize]byte
+		s.index.Add(member, string(encode(&buf, score)))
+	}
+	return s
+}
