@@ -2,10 +2,12 @@ package hashtable
 
 import "iter"
 
-// craftedDepth is the depth past which a directory with more elements than the
-// table has entries is put down to keys that were chosen to collide. Evenly
-// spread keys need some 500 million entries to get this deep.
+// craftedDepth is as deep as 500 million evenly spread keys make the directory.
 const craftedDepth = 20
+
+// crafted reports whether a segment of a depth, in a table of n entries, can
+// only be full because its keys were chosen to collide.
+func crafted(depth uint8, n int) bool { return depth >= craftedDepth && n>>depth == 0 }
 
 // assemble returns the table made of new segments that cover all hashes in order.
 func assemble(salt uint64, segments []*segment) *Table {
@@ -105,8 +107,8 @@ func (t *Table) makeRoom(hash uint64, need int) {
 
 func (t *Table) split(hash uint64) {
 	s := t.segmentOf(hash)
-	if s.depth >= craftedDepth && t.n>>s.depth == 0 {
-		t.resalt()
+	if crafted(s.depth, t.n) {
+		*t = *t.resalted()
 		return
 	}
 	var buf [maxEntries]entry
@@ -114,15 +116,16 @@ func (t *Table) split(hash uint64) {
 	t.replace(hash, s.depth, pack(low, s.depth+1, 0), pack(high, s.depth+1, 0))
 }
 
-// resalt hashes every key afresh. It is the way out when someone who knows the
-// salt sends keys that no split separates, and the only thing that upsets a scan.
-func (t *Table) resalt() {
+// resalted returns a copy with another salt. It is the way out when someone who
+// knows the salt sends keys that no split separates, and the one thing that
+// upsets a scan.
+func (t *Table) resalted() *Table {
 	fresh := New(t.hash("next salt"), 0, 0)
 	fresh.gen, fresh.dir[0].gen = t.gen, t.gen
 	for key, value := range t.All() {
 		fresh.Add(key, value)
 	}
-	*t = *fresh
+	return fresh
 }
 
 // shrink merges the segment of hash with its siblings while both are sparse,

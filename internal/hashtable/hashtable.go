@@ -62,7 +62,7 @@ type Table struct {
 // New returns an empty table that hashes with the given salt. It has room for n
 // entries whose key and value together average entryBytes.
 func New(salt uint64, n, entryBytes int) *Table {
-	record := headerSize + min(entryBytes, maxInline)
+	record := headerSize + min(entryBytes, MaxInline)
 	// The margin keeps most segments from splitting when they get more than their share.
 	fits := min(maxEntries, maxArena/record) * 7 / 8
 	var depth uint8

@@ -21,6 +21,9 @@ const (
 	pointerSize = int(unsafe.Sizeof(uintptr(0)))
 )
 
+// MaxInline is the most bytes of key and value that an arena holds for one entry.
+const MaxInline = 253
+
 // A record in the arena is two bytes of header and a payload:
 //
 //	len(key)     len(value)    key, value
@@ -28,7 +31,6 @@ const (
 //	markDead     len(payload)  whatever was there
 const (
 	headerSize  = 2
-	maxInline   = 253 // bytes of key and value
 	markDead    = 254
 	markSpilled = 255
 	spilledSize = headerSize + 2
@@ -86,7 +88,7 @@ func (s *segment) clone() *segment {
 	return &c
 }
 
-func spills(key, value string) bool { return len(key) > maxInline-len(value) }
+func spills(key, value string) bool { return len(key) > MaxInline-len(value) }
 
 func recordSize(key, value string) int {
 	if spills(key, value) {
@@ -186,7 +188,7 @@ func (s *segment) at(offset int) (key, value string) {
 
 func (s *segment) payloadSize(offset int) int {
 	k, v := int(s.arena[offset]), int(s.arena[offset+1])
-	if k > maxInline {
+	if k > MaxInline {
 		return v
 	}
 	return k + v

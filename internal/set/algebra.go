@@ -1,0 +1,278 @@
+package set
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ember/ember/internal/number"
+)
+
+// Inter, Union and Diff return a new set, or nil if it would be empty, in the form
+// that Redis gives the destination of the storing command. They may reorder sets.
+//
+// Each has three ways: on numbers when all are intsets, through the table's bulk
+// operations when a set is too large for a small form, and else member by member.
+
+// bulkRatio is how many times smaller than a table a set must be for it to be
+// cheaper to go through that set's members than through the table's.
+const bulkRatio = 8
+
+// Inter returns the members that all of sets have. There is at least one set.
+func Inter(sets []*Set, c Config) *Set {
+	first, rest := smallestFirst(sets)
+	switch {
+	case first.Len() == 0:
+		return nil
+	case allInts(sets):
+		return ofInts(selectInts(first, rest, true), c)
+	case first.isLarge(c):
+		result := first.filter(rest, true)
+		if result.isLarge(c) {
+			return result
+		}
+		return ofCommon(result.Members(), Listpack, c)
+	}
+	members := selectAll(first.Members(), rest, true)
+	if first.ints != nil {
+		return ofCommon(members, Intset, c)
+	}
+	return ofCommon(members, Listpack, c)
+}
+
+// InterMembers returns the members of Inter's result, in the order of the smallest set.
+func InterMembers(sets []*Set) []string {
+	first, rest := smallestFirst(sets)
+	switch {
+	case first.Len() == 0:
+		return nil
+	case allInts(sets):
+		return intsOf(selectInts(first, rest, true)).members()
+	case first.table != nil:
+		return first.filter(rest, true).Members()
+	}
+	return selectAll(first.Members(), rest, true)
+}
+
+// InterLen returns the size of Inter's result, but stops at a positive limit.
+func InterLen(sets []*Set, limit int) (n int) {
+	first, rest := smallestFirst(sets)
+	if limit <= 0 {
+		limit = first.Len()
+	}
+	switch {
+	case first.Len() == 0:
+	case allInts(sets):
+		n = len(selectInts(first, rest, true))
+	case first.table == nil:
+		n = len(selectAll(first.Members(), rest, true))
+	default:
+		for members := range first.table.Batches {
+			if n += len(selectAll(members, rest, true)); n >= limit {
+				break
+			}
+		}
+	}
+	return min(n, limit)
+}
+
+// Union returns the members that any of sets has.
+func Union(sets []*Set, c Config) *Set {
+	sets = distinct(sets)
+	if len(sets) == 0 {
+		return nil
+	}
+	if allInts(sets) {
+		var values []int64
+		for _, s := range sets {
+			values = s.ints.appendValues(values)
+		}
+		slices.Sort(values)
+		return ofInts(slices.Compact(values), c)
+	}
+	if !slices.ContainsFunc(sets, func(s *Set) bool { return s.isLarge(c) }) {
+		return Empty(Intset, 0, 0, 0).addSets(sets, c)
+	}
+	slices.SortStableFunc(sets, func(a, b *Set) int { return cmp.Compare(b.tableLen(), a.tableLen()) })
+	table, rest := sets[0].table, sets[1:]
+	for len(rest) > 0 && rest[0].tableLen() > table.Len()/bulkRatio {
+		table, rest = table.Union(rest[0].table), rest[1:]
+	}
+	if table == sets[0].table {
+		return sets[0].filter(nil, true).addSets(rest, c)
+	}
+	return (&Set{table: table}).addSets(rest, c)
+}
+
+// Diff returns the members of the first of sets that none of the others has.
+func Diff(sets []*Set, c Config) *Set {
+	first, rest := sets[0], sets[1:]
+	if first.Len() == 0 || slices.Contains(rest, first) {
+		return nil
+	}
+	subtracts := subtractionIsCheaper(sets)
+	rest = distinct(rest)
+	switch {
+	case first.isLarge(c):
+		result := first.filter(poolSmall(rest, first.Len()/bulkRatio, c), false)
+		if result.isLarge(c) || subtracts {
+			return result.orNil()
+		}
+		return Empty(Intset, 0, 0, 0).addAll(result.Members(), c)
+	case subtracts:
+		result := Empty(Intset, 0, 0, 0).addAll(first.Members(), c)
+		for _, s := range rest {
+			for member := range s.All() {
+				result.Remove(member)
+			}
+		}
+		return result.orNil()
+	case first.ints != nil && allInts(rest):
+		return ofInts(selectInts(first, rest, false), c)
+	}
+	return Empty(Intset, 0, 0, 0).addAll(selectAll(first.Members(), rest, false), c)
+}
+
+// subtractionIsCheaper reports whether to copy the first set and remove the
+// others' members, rather than look its members up in the others. The estimate
+// is Redis's, since a copy keeps the form that all of the first set needs.
+func subtractionIsCheaper(sets []*Set) bool {
+	var lookups, removals int64
+	for _, s := range sets {
+		if s != nil {
+			lookups += int64(sets[0].Len())
+			removals += int64(s.Len())
+		}
+	}
+	return lookups/2 > removals
+}
+
+// poolSmall replaces the sets that are not tables of over n members with one
+// table, so that each member of a large set is looked up in them only once.
+func poolSmall(sets []*Set, n int, c Config) []*Set {
+	pool := Empty(Hashtable, 0, 0, c.Salt)
+	var pooled []*Set
+	for _, s := range sets {
+		if s.tableLen() > n {
+			pooled = append(pooled, s)
+		} else {
+			pool.addSets([]*Set{s}, c)
+		}
+	}
+	if pool.Len() > 0 {
+		pooled = append(pooled, pool)
+	}
+	return pooled
+}
+
+func smallestFirst(sets []*Set) (first *Set, rest []*Set) {
+	slices.SortStableFunc(sets, func(a, b *Set) int { return cmp.Compare(a.Len(), b.Len()) })
+	return sets[0], distinct(sets[1:])
+}
+
+// distinct returns sets without empty and repeated ones, so that naming a large
+// key many times costs nothing.
+func distinct(sets []*Set) []*Set {
+	seen := make(map[*Set]bool)
+	return slices.DeleteFunc(slices.Clone(sets), func(s *Set) bool {
+		drop := s.Len() == 0 || seen[s]
+		seen[s] = true
+		return drop
+	})
+}
+
+func allInts(sets []*Set) bool {
+	return !slices.ContainsFunc(sets, func(s *Set) bool { return s.ints == nil })
+}
+
+func (s *Set) tableLen() int {
+	if s.table == nil {
+		return 0
+	}
+	return s.table.Len()
+}
+
+func (s *Set) isLarge(c Config) bool { return s.tableLen() > c.maxSmall() }
+
+func (s *Set) orNil() *Set {
+	if s.Len() == 0 {
+		return nil
+	}
+	return s
+}
+
+// selectMembers keeps, in place, the members that s has, or those that it has not.
+func (s *Set) selectMembers(members []string, present bool) []string {
+	if s.table != nil {
+		return s.table.Select(members, present)
+	}
+	return slices.DeleteFunc(members, func(member string) bool { return s.Has(member) != present })
+}
+
+// selectAll keeps, in place, the members that are in all of sets, or in none.
+func selectAll(members []string, sets []*Set, present bool) []string {
+	for _, s := range sets {
+		members = s.selectMembers(members, present)
+	}
+	return members
+}
+
+// filter returns the members of s, a table, that are in all of sets, or in none.
+func (s *Set) filter(sets []*Set, present bool) *Set {
+	return &Set{table: s.table.Filter(func(members []string) []string { return selectAll(members, sets, present) })}
+}
+
+// selectInts returns the integers of first that are in all of sets, or in none.
+func selectInts(first *Set, sets []*Set, present bool) []int64 {
+	values := first.ints.appendValues(nil)
+	for _, s := range sets {
+		kept, i, n := values[:0], 0, s.ints.len()
+		for _, v := range values {
+			for i < n && s.ints.at(i) < v {
+				i++
+			}
+			if (i < n && s.ints.at(i) == v) == present {
+				kept = append(kept, v)
+			}
+		}
+		values = kept
+	}
+	return values
+}
+
+func (s *Set) addAll(members []string, c Config) *Set {
+	for _, member := range members {
+		s.Add(member, c)
+	}
+	return s.orNil()
+}
+
+func (s *Set) addSets(sets []*Set, c Config) *Set {
+	for _, other := range sets {
+		for member := range other.All() {
+			s.Add(member, c)
+		}
+	}
+	return s.orNil()
+}
+
+// ofInts returns the set of values, which are distinct and in order.
+func ofInts(values []int64, c Config) *Set {
+	s := &Set{ints: intsOf(values)}
+	s.Expect(len(values), c)
+	return s.orNil()
+}
+
+// ofCommon returns an intersection as an intset if it can be one, and else as
+// what comes of adding its members to an empty set of a form.
+func ofCommon(members []string, e Encoding, c Config) *Set {
+	values := make([]int64, 0, len(members))
+	for _, member := range members {
+		v, ok := number.ParseInt(member)
+		if !ok || len(members) > c.MaxInts {
+			return Empty(e, 0, 0, 0).addAll(members, c)
+		}
+		values = append(values, v)
+	}
+	slices.Sort(values)
+	return ofInts(values, c)
+}
