@@ -1,0 +1,107 @@
+// Package effect is the one encoding of changes to the data. A log record, a
+// commit in a feed and a piece of a snapshot are each a payload of effects.
+//
+// An effect says what happened, not what was asked: the member that SPOP chose,
+// a deadline and never a TTL. So replaying one needs no clock and no dice.
+//
+// An effect is a one-byte [Code] and the arguments that its signature lists:
+//
+//	i   an integer, as a zig-zag varint
+//	f   a float64, as 8 little-endian bytes
+//	s   a string, as a varint length and its bytes
+//
+// Two codes set the place that later effects apply to. A payload starts in
+// database 0 with no key, so that it stands on its own:
+//
+//	01 02        Select database 1
+//	02 01 6b     Key "k"
+//	10 01 76 ... SetString "v" ...
+//
+// Codes and signatures are stored on disk. They may be added, and never changed.
+package effect
+
+// A Code is a kind of effect. Its high four bits are its Family.
+type Code uint8
+
+// A Family is the set of codes that apply to one type of value.
+type Family uint8
+
+// The families.
+const (
+	Keyspace Family = iota
+	Strings
+	Lists
+	Sets
+	Hashes
+	SortedSets
+	Streams
+)
+
+// Family returns the family of c.
+func (c Code) Family() Family { return Family(c >> 4) }
+
+// Effects on keys of any type, and on databases.
+const (
+	selectDB  Code = 0x01
+	selectKey Code = 0x02
+	// Event is the key event that the effects before it amount to: an event.Op.
+	Event Code = 0x03
+	// Delete removes the key.
+	Delete Code = 0x04
+	// Deadline sets when the key expires, in Unix milliseconds, or 0 for never.
+	Deadline Code = 0x05
+	// MoveTo gives the key's value and deadline to a key in a database, and removes the key.
+	MoveTo Code = 0x06
+	// CopyTo is MoveTo that keeps the key.
+	CopyTo Code = 0x07
+	// Flush empties the database.
+	Flush Code = 0x08
+	// Swap exchanges the database with another.
+	Swap Code = 0x09
+	// Reserve says how many keys the shard of the key is about to get in this database.
+	Reserve Code = 0x0a
+)
+
+// Effects on strings.
+const (
+	// SetString replaces the key with a value, its form and a deadline.
+	SetString Code = 0x10
+)
+
+// Effects on lists.
+
+// Effects on sets.
+
+// Effects on hashes.
+
+// Effects on sorted sets.
+
+// Effects on streams.
+
+// signatures lists each code's arguments after a colon. A code with no entry does not exist.
+var signatures = [256]string{
+	selectDB:  ":i",
+	selectKey: ":s",
+	Event:     ":i",
+	Delete:    ":",
+	Deadline:  ":i",
+	MoveTo:    ":si",
+	CopyTo:    ":si",
+	Flush:     ":",
+	Swap:      ":i",
+	Reserve:   ":i",
+
+	// Strings.
+	SetString: ":sii",
+
+	// Lists.
+
+	// Sets.
+
+	// Hashes.
+
+	// Sorted sets.
+
+	// Streams.
+
+}

@@ -1,0 +1,154 @@
+package engine
+
+import (
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+
+	"github.com/ember/ember/internal/clock"
+	"github.com/ember/ember/internal/counter"
+	"github.com/ember/ember/internal/errs"
+	"github.com/ember/ember/internal/keyspace"
+)
+
+// Config is what an engine is made with.
+type Config struct {
+	Clock clock.Clock
+	// HashSeed places the keys. An engine made from an image has the image's instead.
+	HashSeed keyspace.Seed
+	// RandSeed starts the choices of SPOP and its like.
+	RandSeed uint64
+}
+
+// An Engine is the data of one store and everything that guards it.
+//
+// It starts as a follower, which changes only by Apply and expires nothing.
+// Lead makes it take writes.
+type Engine struct {
+	shards [keyspace.Shards]shard
+
+	seed   keyspace.Seed
+	clock  clock.Clock
+	millis func() int64
+	rng    *rand.Rand
+
+	// These change only while every shard is locked.
+	closed  bool
+	leading bool
+	log     Log
+
+	packing        atomic.Pointer[Packing]
+	observers      atomic.Pointer[[]*Observer]
+	announceMisses atomic.Int32
+
+	hits, misses counter.Counter
+	expired      atomic.Int64
+	journal      journal
+	reaper       reaper
+}
+
+type shard struct {
+	mu sync.RWMutex
+	// version is odd from a writer's first change to an entry until its commit
+	// or undo has ended. A reader without the lock checks it before and after.
+	version atomic.Uint64
+	// reach is the set of shards that callers blocked on keys here need to be served.
+	reach   uint64
+	waiting *waitlist
+	edit    *Edit // serves whoever holds this as the lowest of their shards
+	data    keyspace.Shard
+}
+
+// New returns an empty follower.
+func New(c Config) *Engine {
+	g := &Engine{seed: c.HashSeed, clock: c.Clock, millis: clock.Millis(c.Clock)}
+	source := new(splitMix)
+	source.state.Store(c.RandSeed)
+	g.rng = rand.New(source)
+	g.SetPacking(DefaultPacking())
+	g.reaper.next.Store(keyspace.Never)
+	for i := range g.shards {
+		g.shards[i].data.Init(g.seed)
+	}
+	return g
+}
+
+// Lead makes the engine take writes and delete what expires, beginning with what
+// already has. If log is not nil it gets every commit, and last is its newest record.
+func (g *Engine) Lead(log Log, last uint64) error {
+	err := g.exclusively(func() {
+		g.leading, g.log = true, log
+		g.journal.attach(log, last)
+	})
+	if err == nil {
+		g.reapNow()
+	}
+	return err
+}
+
+// Follow makes the engine refuse writes, and stop deleting what expires. Callers blocked to write get ReadOnly.
+func (g *Engine) Follow() error {
+	return g.exclusively(func() {
+		g.leading = false
+		g.failWaiters(errs.ReadOnly, func(w *waiter) bool { return !w.readOnly })
+	})
+}
+
+// Close waits for running commands, ends blocked ones and feeds, and drops the
+// data. The log is the caller's to close, afterwards. A second call gives Closed.
+func (g *Engine) Close() error {
+	err := g.exclusively(func() {
+		g.closed = true
+		g.failWaiters(errs.Closed, func(*waiter) bool { return true })
+		g.endFeeds()
+		for i := range g.shards {
+			s := &g.shards[i]
+			s.version.Add(1) // odd for good: every reader takes the lock, and finds the engine closed
+			for db := range keyspace.Databases {
+				s.data.Exchange(db, nil)
+			}
+		}
+	})
+	if err == nil {
+		g.stopReaper()
+	}
+	return err
+}
+
+// exclusively runs fn with every shard locked, unless the engine is closed.
+func (g *Engine) exclusively(fn func()) error {
+	g.lock(allShards)
+	defer g.unlock(allShards)
+	if g.closed {
+		return errs.Closed
+	}
+	fn()
+	return nil
+}
+
+// refusal returns why the engine takes no writes, or nil. The caller holds a shard.
+func (g *Engine) refusal() error {
+	switch {
+	case !g.leading:
+		return errs.ReadOnly
+	case g.log != nil:
+		return g.log.Err()
+	}
+	return nil
+}
+
+// Clock returns the engine's clock.
+func (g *Engine) Clock() clock.Clock { return g.clock }
+
+// HashSeed returns the seed that places the keys.
+func (g *Engine) HashSeed() keyspace.Seed { return g.seed }
+
+// splitMix is the SplitMix64 generator. Its state is a counter, so that readers on many cores can share it.
+type splitMix struct{ state atomic.Uint64 }
+
+func (s *splitMix) Uint64() uint64 {
+	x := s.state.Add(0x9e3779b97f4a7c15)
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}

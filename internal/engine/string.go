@@ -1,0 +1,165 @@
+package engine
+
+import (
+	"strings"
+	"unsafe"
+
+	"github.com/ember/ember/internal/effect"
+	"github.com/ember/ember/internal/errs"
+	"github.com/ember/ember/internal/event"
+	"github.com/ember/ember/internal/heap"
+	"github.com/ember/ember/internal/keyspace"
+	"github.com/ember/ember/internal/number"
+)
+
+// A Form is how a string came to be, which is all that OBJECT ENCODING needs beside its text.
+type Form uint8
+
+// The forms. Their numbers are stored in the log.
+const (
+	// Plain was set whole: it is "int" if it reads as one.
+	Plain Form = iota
+	// Textual is never "int", as a result of INCRBYFLOAT is not.
+	Textual
+	// Raw was edited in place.
+	Raw
+)
+
+// maxEmbedded is the most that a key and its string total in Redis's "embstr".
+const maxEmbedded = 41
+
+// Encoding returns the name that OBJECT ENCODING gives the form of an entry's value.
+func Encoding(entry *keyspace.Entry) string {
+	if !entry.IsInline() {
+		return entry.Value().(Value).Encoding()
+	}
+	return Form(entry.Form()).encoding(entry.Inline(), len(entry.Key())+len(entry.Inline()) <= maxEmbedded)
+}
+
+func (f Form) encoding(text string, short bool) string {
+	if _, isInt := number.ParseInt(text); isInt && f == Plain {
+		return "int"
+	}
+	if short && f != Raw {
+		return "embstr"
+	}
+	return "raw"
+}
+
+// settledForm returns the form of an inline string under a new key: once "raw", it stays so.
+func settledForm(entry *keyspace.Entry) Form {
+	if Encoding(entry) == "raw" {
+		return Raw
+	}
+	return Form(entry.Form())
+}
+
+// A text is a boxed value that is a string.
+type text interface {
+	Value
+	// Len returns its length in bytes.
+	Len() int
+	// String returns its bytes, which stay valid for ever.
+	String() string
+}
+
+// A longString is an immutable string that is too long to be inline.
+type longString struct {
+	text string
+	form Form
+}
+
+func (*longString) Kind() keyspace.Kind { return keyspace.String }
+func (s *longString) Size() int64       { return heap.Size(int(unsafe.Sizeof(*s))) + heap.Size(len(s.text)) }
+func (s *longString) Encoding() string  { return s.form.encoding(s.text, false) }
+func (*longString) Check() error        { return nil }
+func (s *longString) Len() int          { return len(s.text) }
+func (s *longString) String() string    { return s.text }
+func (s *longString) clone() Value      { return s }
+func (*longString) undoByCopy() bool    { return false }
+func (*longString) vacant() bool        { return false }
+
+func (s *longString) dump(w *effect.Writer) {
+	w.Add(effect.SetString).Str(s.text).Int(int64(s.form)).Int(0)
+}
+
+// StringOf returns the string in an entry, which stays valid for ever. A nil entry gives errs.NotFound.
+func StringOf(entry *keyspace.Entry) (string, error) {
+	switch {
+	case entry == nil:
+		return "", errs.NotFound
+	case entry.IsInline():
+		return entry.Inline(), nil
+	case entry.Kind() != keyspace.String:
+		return "", errs.WrongType
+	}
+	return entry.Value().(text).String(), nil
+}
+
+// Get returns the string at key, which stays valid for ever, or errs.NotFound.
+func (v View) Get(key string) (string, error) { return StringOf(v.Entry(key)) }
+
+// StrLen returns the length of the string at key, or 0 if there is none.
+func (v View) StrLen(key string) (int, error) {
+	switch entry := v.Entry(key); {
+	case entry == nil:
+		return 0, nil
+	case entry.IsInline():
+		return len(entry.Inline()), nil
+	case entry.Kind() != keyspace.String:
+		return 0, errs.WrongType
+	default:
+		return entry.Value().(text).Len(), nil
+	}
+}
+
+func (e *Edit) stringEntry(hash uint64, key, value string, form Form, deadline int64) *keyspace.Entry {
+	if len(key)+len(value) <= keyspace.MaxInline {
+		return keyspace.NewInline(key, value, uint8(form), deadline)
+	}
+	return e.box(hash, key, &longString{strings.Clone(value), form}, deadline)
+}
+
+// SetString replaces whatever is at key with a string, as SET does. A deadline of 0 is none. The caller notifies.
+func (e *Edit) SetString(key, value string, form Form, deadline int64) {
+	hash := e.hash(key)
+	e.overwrite(e.db, hash, key, e.stringEntry(hash, key, value, form, deadline))
+	e.recordString(key, value, form, deadline)
+}
+
+// UpdateString changes or creates the string at key and keeps its deadline, as INCR does. The caller notifies.
+func (e *Edit) UpdateString(key, value string, form Form) {
+	hash, deadline := e.hash(key), int64(0)
+	if old := e.current(e.db, hash, key); old != nil {
+		deadline = old.Deadline()
+	} else {
+		e.announce(e.db, event.New, key)
+	}
+	e.put(e.db, hash, e.stringEntry(hash, key, value, form, deadline))
+	e.recordString(key, value, form, deadline)
+}
+
+func (e *Edit) recordString(key, value string, form Form, deadline int64) {
+	if e.out != nil {
+		e.out.At(e.db, key).Add(effect.SetString).Str(value).Int(int64(form)).Int(deadline)
+	}
+}
+
+func (e *Edit) replayString(r *effect.Reader) error {
+	if uint64(r.Int[0]) > uint64(Raw) || len(r.Str[0]) > MaxString {
+		return errs.Invalid
+	}
+	hash := e.hash(r.Key)
+	if e.put(e.db, hash, e.stringEntry(hash, r.Key, r.Str[0], Form(r.Int[0]), r.Int[1])) == nil && e.g.observed() {
+		e.announce(e.db, event.New, r.Key)
+	}
+	return nil
+}
+
+func (s *speller) spellString() {
+	if deadline := s.Int[1]; deadline != 0 {
+		s.add("SET", s.Key, s.Str[0], "PXAT", itoa(deadline))
+	} else {
+		s.add("SET", s.Key, s.Str[0])
+	}
+}

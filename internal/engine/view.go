@@ -1,0 +1,178 @@
+package engine
+
+import (
+	"iter"
+	"math/rand/v2"
+	"strings"
+
+	"github.com/ember/ember/internal/errs"
+	"github.com/ember/ember/internal/event"
+	"github.com/ember/ember/internal/keyspace"
+)
+
+// A View reads the keys that a command has claimed, and hides those that have
+// expired. It and what it returns are valid until the command returns.
+type View struct {
+	g     *Engine
+	edit  *Edit // the edit that this view is a part of, if any
+	now   int64 // 0 until the clock has been read
+	db    int
+	quiet bool
+}
+
+// Now returns the command's time in Unix milliseconds. It stands still during a write or a transaction.
+func (v View) Now() int64 {
+	switch {
+	case v.now != 0:
+		return v.now
+	case v.edit != nil:
+		if v.edit.now == 0 {
+			v.edit.now = v.g.millis()
+		}
+		return v.edit.now
+	}
+	return v.g.millis()
+}
+
+// Passed reports whether a deadline has come. One of 0 never does, and during replay none does.
+func (v View) Passed(deadline int64) bool {
+	return deadline != 0 && deadline != keyspace.Never && (v.edit == nil || !v.edit.timeless) && deadline <= v.Now()
+}
+
+// DB returns the number of the database that v reads.
+func (v View) DB() int { return v.db }
+
+// In returns the view of another database, which must exist.
+func (v View) In(db int) View {
+	v.db = db
+	return v
+}
+
+// Quiet returns a view whose lookups count as neither hits nor misses. A write looks at the keys that it changes so.
+func (v View) Quiet() View {
+	v.quiet = true
+	return v
+}
+
+// Rand returns the source of random choices, and of seeds for new tables.
+func (v View) Rand() *rand.Rand { return v.g.rng }
+
+// Packing returns the sizes up to which values are packed.
+func (v View) Packing() *Packing { return v.g.packing.Load() }
+
+func (v View) hash(key string) uint64 {
+	if v.edit != nil && len(key) > 0 && key == v.edit.lastKey {
+		return v.edit.lastHash
+	}
+	return v.g.seed.Hash(key)
+}
+
+// Entry returns the entry at key, or nil.
+func (v View) Entry(key string) *keyspace.Entry {
+	hash := v.hash(key)
+	entry := v.g.shardOf(hash).data.Get(v.db, hash, key)
+	if entry != nil && !v.visible(entry) {
+		entry = nil
+	}
+	switch {
+	case v.quiet:
+	case entry != nil:
+		v.g.hits.Inc()
+	default:
+		v.missed(key)
+	}
+	return entry
+}
+
+func (v View) visible(entry *keyspace.Entry) bool {
+	if !v.Passed(entry.Due()) {
+		return true
+	}
+	if v.Passed(entry.Deadline()) {
+		return false
+	}
+	return entry.Value().(expiring).outlives(v.Now())
+}
+
+func (v View) missed(key string) {
+	v.g.misses.Inc()
+	if v.g.announceMisses.Load() == 0 {
+		return
+	}
+	miss := event.Event{Key: strings.Clone(key), DB: uint8(v.db), Op: event.KeyMiss}
+	if v.edit != nil {
+		v.edit.events = append(v.edit.events, miss)
+	} else {
+		v.g.announce(0, []event.Event{miss})
+	}
+}
+
+// lookup returns the value at key, or the zero V if there is none.
+func lookup[V Value](v View, key string) (value V, err error) {
+	entry := v.Entry(key)
+	if entry == nil {
+		return value, nil
+	}
+	value, ok := entry.Value().(V)
+	if !ok {
+		return value, errs.WrongType
+	}
+	return value, nil
+}
+
+// Len returns the number of keys in the database, and how many of them have a
+// deadline. As in Redis, a key that has expired counts until it is deleted. It needs a claim of All.
+func (v View) Len() (keys, timed int) {
+	for s := range v.g.each(allShards) {
+		k, t := s.data.Len(v.db)
+		keys, timed = keys+k, timed+t
+	}
+	return keys, timed
+}
+
+// Entries yields every entry of the database. It needs a claim of All.
+func (v View) Entries() iter.Seq[*keyspace.Entry] {
+	return func(yield func(*keyspace.Entry) bool) {
+		for s := range v.g.each(allShards) {
+			for entry := range s.data.All(v.db) {
+				if v.visible(entry) && !yield(entry) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Scan visits about limit entries from a cursor on, in the cursor's shard, and
+// returns the next cursor and how many entries, visible or not, it passed.
+func (v View) Scan(from keyspace.Cursor, limit int, visit func(*keyspace.Entry)) (next keyspace.Cursor, passed int) {
+	next = v.g.shards[from.Shard()].data.Scan(v.db, from, limit, func(entry *keyspace.Entry) {
+		passed++
+		if v.visible(entry) {
+			visit(entry)
+		}
+	})
+	return next, passed
+}
+
+// RandomEntry returns an entry of the database, or nil if it has none. It needs a claim of All.
+func (v View) RandomEntry() *keyspace.Entry {
+	total, _ := v.Len()
+	for range min(total, 100) {
+		n := v.g.rng.IntN(total)
+		for s := range v.g.each(allShards) {
+			keys, _ := s.data.Len(v.db)
+			if n -= keys; n < 0 {
+				if entry := s.data.Random(v.db, v.g.rng); v.visible(entry) {
+					return entry
+				}
+				break
+			}
+		}
+	}
+	// Nearly every key has expired.
+	for entry := range v.Entries() {
+		return entry
+	}
+	return nil
+}

@@ -1,0 +1,210 @@
+package keyspace
+
+import (
+	"iter"
+	"math/bits"
+	"slices"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/ember/ember/internal/heap"
+)
+
+const (
+	groupSlots = 7
+	maxGroups  = 127
+
+	lowBits  = 0x0001010101010101 // the low bit of each tag
+	highBits = 0x0080808080808080 // the high bit, set in the tag of a full slot
+
+	// The top byte of a group's control word counts the keys that overflowed
+	// past it. Once it saturates it stays so until the segment is rebuilt.
+	overflowOne = 1 << 56
+	overflowMax = 0xff << 56
+)
+
+// A group is one cache line. Its words are plain, not atomic types, so that a
+// segment can be filled and copied at full speed before anyone can see it.
+type group struct {
+	control uint64
+	_       [8 - unsafe.Sizeof(uintptr(0))]byte // keeps control 8-aligned on 32-bit machines
+	slots   [groupSlots]unsafe.Pointer          // each is nil or an *Entry
+}
+
+func tagOf(hash uint64) uint64 { return hash&0x7f | 0x80 }
+
+// matches has the high bit set in each byte of control that holds tag, and rarely in one above such a byte.
+func matches(control, tag uint64) uint64 {
+	x := control ^ tag*lowBits
+	return (x - lowBits) &^ x & highBits
+}
+
+func firstSlot(mask uint64) int { return bits.TrailingZeros64(mask) >> 3 }
+
+func (g *group) entry(slot int) *Entry { return (*Entry)(g.slots[slot]) }
+
+// segmentSizes are the numbers of groups that fill one of the allocator's size
+// classes. The step from 95 to 127 keeps a large table at least 58% full.
+var segmentSizes = [...]int{1, 2, 4, 8, 15, 31, 63, 95, maxGroups}
+
+// aligned starts its groups on a cache line, after the 8-byte header that the
+// allocator puts before an object of more than 512 bytes.
+type aligned[Groups any] struct {
+	_      [56]byte
+	groups Groups
+}
+
+func newGroups(n int) []group {
+	switch n {
+	case 15:
+		return new(aligned[[15]group]).groups[:]
+	case 31:
+		return new(aligned[[31]group]).groups[:]
+	case 63:
+		return new(aligned[[63]group]).groups[:]
+	case 95:
+		return new(aligned[[95]group]).groups[:]
+	case maxGroups:
+		return new(aligned[[maxGroups]group]).groups[:]
+	}
+	return make([]group, n)
+}
+
+// capacity is the number of keys at which n groups are full: seven eighths of their slots.
+func capacity(n int) int { return n * groupSlots * 7 / 8 }
+
+// groupsFor returns the size of a segment that holds keys and has room for more.
+func groupsFor(keys int) int {
+	for _, n := range segmentSizes {
+		if keys+keys/8 < capacity(n) {
+			return n
+		}
+	}
+	if keys < capacity(maxGroups) {
+		return maxGroups
+	}
+	return keys / 3
+}
+
+// A segment holds the keys of one range of positions.
+type segment struct {
+	groups []group
+	bits   uint8 // the range has 1<<bits positions
+	count  int
+	gen    uint64
+	due    int64   // no entry is due before this
+	dues   []int64 // the same for each group; nil until an entry has a deadline
+}
+
+func newSegment(groups int, bits uint8, gen uint64) *segment {
+	return &segment{groups: newGroups(groups), bits: bits, gen: gen, due: Never}
+}
+
+func (s *segment) clone(gen uint64) *segment {
+	c := *s
+	c.gen, c.groups, c.dues = gen, newGroups(len(s.groups)), slices.Clone(s.dues)
+	copy(c.groups, s.groups)
+	return &c
+}
+
+func (s *segment) size() int64 {
+	return heap.Size(int(unsafe.Sizeof(*s))) +
+		heap.SizeWithPointers(len(s.groups)*int(unsafe.Sizeof(group{}))) + heap.Size(len(s.dues)*8)
+}
+
+func (s *segment) span() uint32 { return 1 << s.bits }
+
+// home returns the first group in which a key at position may be.
+func (s *segment) home(position uint32) int {
+	return int(uint64(position&(s.span()-1)) * uint64(len(s.groups)) >> (s.bits & 31))
+}
+
+func (s *segment) next(g int) int {
+	if g++; g == len(s.groups) {
+		return 0
+	}
+	return g
+}
+
+// find returns the entry for key and its place. It may run beside a writer.
+func (s *segment) find(hash uint64, key string) (e *Entry, g, slot int) {
+	g = s.home(positionOf(hash))
+	for range s.groups {
+		group := &s.groups[g]
+		control := atomic.LoadUint64(&group.control)
+		for m := matches(control, tagOf(hash)); m != 0; m &= m - 1 {
+			slot = firstSlot(m)
+			if e = (*Entry)(atomic.LoadPointer(&group.slots[slot])); e != nil && e.Key() == key {
+				return e, g, slot
+			}
+		}
+		if control < overflowOne {
+			break
+		}
+		g = s.next(g)
+	}
+	return nil, 0, 0
+}
+
+// insert adds an entry whose key is absent, and returns its group. Unless the
+// segment is visible to readers, it spares itself the atomic stores.
+func (s *segment) insert(hash uint64, e *Entry, visible bool) int {
+	s.count++
+	for g := s.home(positionOf(hash)); ; g = s.next(g) {
+		group := &s.groups[g]
+		if free := ^group.control & highBits; free != 0 {
+			slot := firstSlot(free)
+			control := group.control | tagOf(hash)<<(slot*8)
+			if visible {
+				atomic.StorePointer(&group.slots[slot], unsafe.Pointer(e))
+				atomic.StoreUint64(&group.control, control)
+			} else {
+				group.slots[slot], group.control = unsafe.Pointer(e), control
+			}
+			return g
+		}
+		if group.control < overflowMax {
+			atomic.StoreUint64(&group.control, group.control+overflowOne)
+		}
+	}
+}
+
+func (s *segment) replace(g, slot int, e *Entry) {
+	atomic.StorePointer(&s.groups[g].slots[slot], unsafe.Pointer(e))
+}
+
+func (s *segment) remove(hash uint64, g, slot int) {
+	s.count--
+	group := &s.groups[g]
+	atomic.StoreUint64(&group.control, group.control&^(0xff<<(slot*8)))
+	atomic.StorePointer(&group.slots[slot], nil)
+	for passed := s.home(positionOf(hash)); passed != g; passed = s.next(passed) {
+		if group := &s.groups[passed]; group.control < overflowMax {
+			atomic.StoreUint64(&group.control, group.control-overflowOne)
+		}
+	}
+}
+
+// schedule notes that an entry in group g is due at the given time, and returns the bytes that this allocated.
+func (s *segment) schedule(g int, due int64) (grown int64) {
+	if s.dues == nil {
+		s.dues = slices.Repeat([]int64{Never}, len(s.groups))
+		grown = heap.Size(len(s.dues) * 8)
+	}
+	s.dues[g] = min(s.dues[g], due)
+	s.due = min(s.due, due)
+	return grown
+}
+
+func (s *segment) entries() iter.Seq[*Entry] {
+	return func(yield func(*Entry) bool) {
+		for g := range s.groups {
+			group := &s.groups[g]
+			for full := group.control & highBits; full != 0; full &= full - 1 {
+				if !yield(group.entry(firstSlot(full))) {
+					return
+				}
+			}
+		}
+	}
+}

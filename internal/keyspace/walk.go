@@ -1,0 +1,137 @@
+package keyspace
+
+import (
+	"iter"
+	"math/rand/v2"
+)
+
+// All yields every entry of a database.
+func (s *Shard) All(db int) iter.Seq[*Entry] {
+	return func(yield func(*Entry) bool) {
+		t := s.tables[db].Load()
+		if t == nil {
+			return
+		}
+		for _, seg := range t.segments() {
+			for e := range seg.entries() {
+				if !yield(e) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// A Cursor is a place in hash order: a shard and a position in it. Scans run from 0 to End.
+type Cursor uint64
+
+// End follows the last position of the last shard.
+const End Cursor = Shards * positions
+
+// Shard returns the shard that c is in.
+func (c Cursor) Shard() int { return int(c >> positionBits) }
+
+// Scan visits entries from a cursor in this shard on, and returns where to go
+// on: at the next entry once it has seen limit of them, else at the next shard.
+// It may pass the limit by the few entries that share a group.
+func (s *Shard) Scan(db int, from Cursor, limit int, visit func(*Entry)) Cursor {
+	base := from &^ (positions - 1)
+	t := s.tables[db].Load()
+	if t == nil || t.count == 0 {
+		return base + positions
+	}
+	for position := uint32(from - base); position < positions; {
+		seg := t.segment(position)
+		home := seg.home(position)
+		groups := uint64(len(seg.groups))
+		end := position&^(seg.span()-1) + uint32((uint64(home+1)<<seg.bits+groups-1)/groups)
+
+		full := limit <= 0
+		for g, left := home, groups; left > 0; g, left = seg.next(g), left-1 {
+			group := &seg.groups[g]
+			for slots := group.control & highBits; slots != 0; slots &= slots - 1 {
+				e := group.entry(firstSlot(slots))
+				if at := positionOf(s.seed.Hash(e.Key())); at < position || at >= end {
+					continue
+				}
+				if full {
+					return base + Cursor(position)
+				}
+				visit(e)
+				limit--
+			}
+			if group.control < overflowOne {
+				break
+			}
+		}
+		position = end
+	}
+	return base + positions
+}
+
+// Random returns an entry of a database that is not empty. Each is about equally likely.
+func (s *Shard) Random(db int, rng *rand.Rand) *Entry {
+	t := s.tables[db].Load()
+	for {
+		seg := t.segment(rng.Uint32N(positions))
+		if e := seg.groups[rng.IntN(len(seg.groups))].entry(rng.IntN(groupSlots)); e != nil {
+			return e
+		}
+	}
+}
+
+// NextDue returns a time before which nothing in the shard is due, and the
+// number of directory slots that Due would have to look at.
+func (s *Shard) NextDue() (due int64, slots int) {
+	due = Never
+	for db := range s.tables {
+		if t := s.tables[db].Load(); t != nil && t.due != Never {
+			due, slots = min(due, t.due), slots+len(t.dir)
+		}
+	}
+	return due, slots
+}
+
+// Due appends the entries of one segment that are due by now, or none if the
+// database has none. It forgets their deadlines: the caller deletes each entry,
+// or edits it and calls Put.
+func (s *Shard) Due(db int, now int64, due []*Entry) []*Entry {
+	t := s.tables[db].Load()
+	if t == nil || t.due > now {
+		return due
+	}
+	t = s.checkOut(db)
+	defer s.checkIn(db, t)
+	before, earliest := len(due), int64(Never)
+	for position, seg := range t.segments() {
+		if seg.due <= now {
+			seg = t.own(position)
+			if due = seg.takeDue(now, due); len(due) > before {
+				return due
+			}
+		}
+		earliest = min(earliest, seg.due)
+	}
+	t.due = earliest
+	return due
+}
+
+// takeDue appends the entries due by now, and raises the bounds to those of the rest.
+func (s *segment) takeDue(now int64, due []*Entry) []*Entry {
+	s.due = Never
+	for g := range s.dues {
+		if s.dues[g] <= now {
+			s.dues[g] = Never
+			group := &s.groups[g]
+			for slots := group.control & highBits; slots != 0; slots &= slots - 1 {
+				if e := group.entry(firstSlot(slots)); e.Due() <= now {
+					due = append(due, e)
+				} else {
+					s.dues[g] = min(s.dues[g], e.Due())
+				}
+			}
+		}
+		s.due = min(s.due, s.dues[g])
+	}
+	return due
+}
