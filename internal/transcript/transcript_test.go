@@ -17,7 +17,7 @@ type canned string
 func (canned) Advance(time.Duration) error { return nil }
 
 func (c canned) Dial() (net.Conn, error) {
-	client, server := memconn.Pipe()
+	client, server := memconn.Pipe("client", "server")
 	_, err := server.Write([]byte(c))
 	return client, err
 }
