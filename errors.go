@@ -28,6 +28,8 @@ var (
 	ErrLocked = errs.Locked
 	// ErrCorrupt means that stored data is damaged. The error says where.
 	ErrCorrupt = errs.Corrupt
+	// ErrNewerFormat means that a later version of Ember wrote the directory.
+	ErrNewerFormat = errs.NewerFormat
 	// ErrLogFailed means that the disk has failed. The write that first got it
 	// may or may not survive a restart; later writes are refused, and reads go on.
 	ErrLogFailed = errs.LogFailed

@@ -6,8 +6,10 @@ import (
 	"math/rand/v2"
 
 	"github.com/ember/ember/internal/clock"
+	"github.com/ember/ember/internal/datadir"
 	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/keyspace"
+	"github.com/ember/ember/internal/vfs"
 )
 
 // An Option configures a store, a fork or a replica. The last two start from their parent's options.
@@ -19,10 +21,14 @@ type options struct {
 	seed    uint64
 	seeded  bool
 	backlog int64
+	disk    datadir.Options
 }
 
 func defaultOptions() options {
-	return options{clock: clock.System{}, logger: slog.New(slog.DiscardHandler), backlog: defaultBacklog}
+	return options{
+		clock: clock.System{}, logger: slog.New(slog.DiscardHandler), backlog: defaultBacklog,
+		disk: datadir.Options{FS: vfs.OS{}, Slack: datadir.DefaultSlack},
+	}
 }
 
 func (o options) with(opts []Option) (options, error) {

@@ -3,6 +3,7 @@ package ember
 import (
 	"sync"
 
+	"github.com/ember/ember/internal/datadir"
 	"github.com/ember/ember/internal/engine"
 )
 
@@ -12,6 +13,7 @@ type Store struct {
 	Database
 	session engine.Session
 	options options
+	dir     *datadir.Dir // nil for a store in memory
 
 	closeOnce sync.Once
 	closeErr  error
@@ -64,10 +66,10 @@ func fork(g *engine.Engine, parent options, opts []Option) (*Store, error) {
 	return lead(image.Thaw(o.engineConfig()), o)
 }
 
-// Close waits for running calls, makes every write durable, and releases the
+// Close waits for running calls and snapshots, makes every write durable, and releases the
 // store's memory, timer and directory. Blocked and later calls get [ErrClosed].
 // Forks live on, and replicas keep what they have. Closing again does nothing.
 func (s *Store) Close() error {
-	s.closeOnce.Do(func() { s.closeErr = s.session.Engine.Close() })
+	s.closeOnce.Do(func() { s.closeErr = s.shutDown() })
 	return s.closeErr
 }

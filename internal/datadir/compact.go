@@ -140,6 +140,7 @@ func (d *Dir) replaceSnapshot(workers int) error {
 	d.segments = []*wal.Segment{next}
 	d.review.Store(0)
 
+	d.opts.Logger.Info("ember: wrote a snapshot", "dir", d.dir, "bytes", e.Extent.Size)
 	now := d.opts.Now()
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -145,12 +145,12 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 		files := with(s.closed, name, data)
 		disk := simdisk.Holding(files)
 		_, err := open(options(disk))
-		require.ErrorIs(t, err, record.ErrNewerFormat)
+		require.ErrorIs(t, err, errs.NewerFormat)
 		assert.NotErrorIs(t, err, errs.Corrupt)
 		assert.ErrorContains(t, err, name+" has format 7")
 		assert.Equal(t, files, disk.Files())
 		_, err = datadir.Salvage(disk, path(""), newLedger(), func(_, _ int64) {})
-		assert.ErrorIs(t, err, record.ErrNewerFormat)
+		assert.ErrorIs(t, err, errs.NewerFormat)
 	}
 }
 

@@ -27,8 +27,7 @@ import (
 	"github.com/ember/ember/internal/wal"
 )
 
-// ErrOccupied is the error for writing a store into a directory that holds one.
-var ErrOccupied = errs.Case(errs.Invalid, "the directory already holds a store", "ERR the directory already holds a store")
+var errOccupied = errs.Case(errs.Invalid, "the directory already holds a store", "ERR the directory already holds a store")
 
 // A Store is the data in memory that a directory keeps.
 type Store interface {
@@ -83,6 +82,7 @@ type Dir struct {
 
 // Status describes a Dir at one moment.
 type Status struct {
+	Dir                     string
 	LogBytes, SnapshotBytes int64
 	Snapshotting            bool
 	// Snapshots counts those finished since the directory was opened, and LastSnapshot dates the latest.
@@ -106,32 +106,40 @@ func Open(dir string, store Store, opts Options) (*Dir, error) {
 		if err != nil {
 			return nil, err
 		}
+		clean := r.manifest.newest().Sealed == 1
 		if err := p.resume(r); err != nil {
 			return nil, errors.Join(err, r.close())
 		}
+		opts.Logger.Info("ember: recovered", "dir", p.dir, "clean", clean, "transactions", r.last-r.manifest.base)
 		return r, nil
 	})
 }
 
 // Create locks dir, which must hold no store, and saves there the present
-// state of one that is in memory. That store must not change until it uses the Log.
-func Create(dir string, store Store, opts Options) (*Dir, error) {
-	return start(dir, store, opts, func(p place, l listing) (*recovery, error) { return p.save(l, store) })
+// state of one that is in memory. It calls halt once the directory is its own;
+// from then on the store must not change until it uses the Log.
+func Create(dir string, store Store, opts Options, halt func() error) (*Dir, error) {
+	return start(dir, store, opts, func(p place, l listing) (*recovery, error) {
+		if !l.empty() {
+			return nil, fmt.Errorf("%w: %s", errOccupied, p.dir)
+		}
+		if err := halt(); err != nil {
+			return nil, err
+		}
+		return p.save(store)
+	})
 }
 
 // Backup writes the present state of store into dir, which must hold no store, and leaves it closed.
 func Backup(dir string, store Store, opts Options) error {
-	d, err := Create(dir, store, opts)
+	d, err := Create(dir, store, opts, func() error { return nil })
 	if err != nil {
 		return err
 	}
 	return d.Close()
 }
 
-func (p place) save(l listing, store Store) (*recovery, error) {
-	if !l.empty() {
-		return nil, fmt.Errorf("%w: %s", ErrOccupied, p.dir)
-	}
+func (p place) save(store Store) (*recovery, error) {
 	src, err := store.Capture(func() {})
 	if err != nil {
 		return nil, err
@@ -171,7 +179,7 @@ func start(dir string, store Store, opts Options, load func(place, listing) (*re
 	d := &Dir{
 		place: p, opts: opts, store: store, lock: lock, turn: make(chan struct{}, 1),
 		manifest: r.manifest, segments: r.segments, number: r.manifest.newest().Number,
-		storeSize: store.Size(), status: Status{SnapshotBytes: r.manifest.snapshot().Extent.Size},
+		storeSize: store.Size(), status: Status{Dir: p.dir, SnapshotBytes: r.manifest.snapshot().Extent.Size},
 	}
 	for _, s := range r.segments {
 		d.logBytes.Add(s.Extent.Size - record.HeaderSize)

@@ -52,6 +52,7 @@ var (
 	TxDone      = New("transaction has ended", "ERR the transaction has ended")
 	Locked      = New("directory is in use by another store", "ERR the directory is in use")
 	Corrupt     = New("data is corrupt", "ERR stored data is corrupt")
+	NewerFormat = New("data has a newer format", "ERR stored data has a newer format")
 	LogFailed   = New("the log has failed", "MISCONF Errors writing to the log, so writes are refused")
 	Lagged      = New("feed reader fell too far behind", "ERR the reader fell too far behind")
 	OutOfMemory = New("memory limit reached", "OOM command not allowed when used memory > 'maxmemory'.")

@@ -43,9 +43,6 @@ const (
 	magic = "EmberDB\n"
 )
 
-// ErrNewerFormat is the error for a file that a later version wrote.
-var ErrNewerFormat = errs.New("data has a newer format", "ERR stored data has a newer format")
-
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // A Kind says what a file holds.
@@ -154,7 +151,7 @@ func readHeader(f vfs.File, path string) (Identity, error) {
 		return Identity{}, &Damage{path, 0, "the header fails its checksum"}
 	case le.Uint32(h[8:]) > Format:
 		return Identity{}, fmt.Errorf("%w: %s has format %d, and this version of Ember reads format %d",
-			ErrNewerFormat, path, le.Uint32(h[8:]), Format)
+			errs.NewerFormat, path, le.Uint32(h[8:]), Format)
 	}
 	return Identity{Kind(le.Uint32(h[12:])), le.Uint64(h[16:]), le.Uint64(h[24:]), le.Uint64(h[32:])}, nil
 }
