@@ -82,7 +82,7 @@ func (g *Engine) Adopt(im *Image) error {
 }
 
 // dumpBytes is the size at which Dump ends a payload.
-const dumpBytes = 256 << 10
+const dumpBytes = 64 << 10
 
 // Dump emits the payloads that rebuild one shard of the image, expired keys
 // included. Each is valid only during its call. Shards may be dumped in parallel.

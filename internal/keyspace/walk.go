@@ -3,6 +3,7 @@ package keyspace
 import (
 	"iter"
 	"math/rand/v2"
+	"slices"
 )
 
 // All yields every entry of a database.
@@ -13,13 +14,40 @@ func (s *Shard) All(db int) iter.Seq[*Entry] {
 			return
 		}
 		for _, seg := range t.segments() {
-			for e := range seg.entries() {
-				if !yield(e) {
+			for groups := range slices.Chunk(seg.groups, prefetchGroups) {
+				if !yieldPrefetched(groups, yield) {
 					return
 				}
 			}
 		}
 	}
+}
+
+const prefetchGroups = 16
+
+// yieldPrefetched touches the entries of a few groups before it yields any. In
+// a loop that does nothing else their cache misses overlap, rather than each waiting for the last.
+func yieldPrefetched(groups []group, yield func(*Entry) bool) bool {
+	var batch [prefetchGroups * groupSlots]struct {
+		entry *Entry
+		kind  Kind
+	}
+	n := 0
+	for g := range groups {
+		for full := groups[g].control & highBits; full != 0; full &= full - 1 {
+			batch[n].entry = groups[g].entry(firstSlot(full))
+			n++
+		}
+	}
+	for i := range batch[:n] {
+		batch[i].kind = batch[i].entry.kind
+	}
+	for _, b := range batch[:n] {
+		if !yield(b.entry) {
+			return false
+		}
+	}
+	return true
 }
 
 // A Cursor is a place in hash order: a shard and a position in it. Scans run from 0 to End.

@@ -18,6 +18,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -62,14 +63,14 @@ func Write(f *record.File, src Source, workers int) (record.Extent, error) {
 		if to > from {
 			f.WriteBack(from, to-from)
 		}
-		// With every core busy here, a writer would wait out the scheduler's whole 10 ms slice.
-		runtime.Gosched()
 		return err
 	}
 	err := share(src.Streams, workers, func(next func() (int, bool)) error {
+		var pace pacer
 		for stream, ok := next(); ok; stream, ok = next() {
 			var seq uint64
 			err := src.Dump(stream, func(payload []byte) error {
+				pace.yield()
 				seq++
 				return put(seq, uint64(stream), payload)
 			})
@@ -86,6 +87,19 @@ func Write(f *record.File, src Source, workers int) (record.Extent, error) {
 		err = f.Sync()
 	}
 	return extent, err
+}
+
+// A pacer lets other goroutines run. With every core writing a snapshot, they
+// would otherwise wait out the scheduler's whole slice of 10 ms.
+type pacer struct{ due time.Time }
+
+func (p *pacer) yield() {
+	if before := time.Now(); before.After(p.due) {
+		runtime.Gosched()
+		// Work for as long as the others did, or a program that is always busy would starve the snapshot.
+		after := time.Now()
+		p.due = after.Add(after.Sub(before))
+	}
 }
 
 // share runs workers that draw the numbers below n from next, which runs dry once one of them fails.
