@@ -73,6 +73,18 @@ const (
 // Effects on sets.
 
 // Effects on hashes.
+const (
+	// HashSet gives a field a value, and no deadline.
+	HashSet Code = 0x40
+	// HashUpdate gives a field a value, and keeps its deadline.
+	HashUpdate Code = 0x41
+	// HashDelete removes a field.
+	HashDelete Code = 0x42
+	// HashDeadline sets when a field expires, in Unix milliseconds, or 0 for never.
+	HashDeadline Code = 0x43
+	// HashReserve says how many fields a new hash is about to get, and their average bytes with their values.
+	HashReserve Code = 0x44
+)
 
 // Effects on sorted sets.
 
@@ -99,6 +111,11 @@ var signatures = [256]string{
 	// Sets.
 
 	// Hashes.
+	HashSet:      ":ss",
+	HashUpdate:   ":ss",
+	HashDelete:   ":s",
+	HashDeadline: ":si",
+	HashReserve:  ":ii",
 
 	// Sorted sets.
 

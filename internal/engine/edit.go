@@ -106,10 +106,15 @@ func (e *Edit) box(hash uint64, key string, value Value, deadline int64) *keyspa
 // an effect: replay has no clock, and would build on it.
 func (e *Edit) current(db int, hash uint64, key string) *keyspace.Entry {
 	entry := e.g.shardOf(hash).data.Get(db, hash, key)
-	if entry == nil || !e.Passed(entry.Deadline()) {
+	if entry == nil || e.visible(entry) {
 		return entry
 	}
 	e.erase(db, hash, key)
+	if !e.Passed(entry.Deadline()) { // every field of a hash has expired
+		e.notify(db, event.HExpired, key)
+		e.notify(db, event.Del, key)
+		return nil
+	}
 	e.notify(db, event.Expired, key)
 	e.g.expired.Add(1)
 	return nil

@@ -9,14 +9,12 @@ import (
 // Delete removes key with the event "del", and reports whether it was there.
 func (e *Edit) Delete(key string) bool {
 	hash := e.hash(key)
-	entry := e.current(e.db, hash, key)
-	if entry == nil {
+	if e.current(e.db, hash, key) == nil {
 		return false
 	}
-	visible := e.visible(entry)
 	e.erase(e.db, hash, key)
 	e.Notify(event.Del, key)
-	return visible
+	return true
 }
 
 // store replaces key with a value that nothing else holds, as the STORE

@@ -83,7 +83,8 @@ func (e *Edit) replay(payload []byte) error {
 
 		// Sets.
 
-		// Hashes.
+		case effect.Hashes:
+			err = e.replayHash(&r)
 
 		// Sorted sets.
 

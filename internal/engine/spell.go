@@ -37,7 +37,8 @@ func Spell(payload []byte) ([]Command, error) {
 
 			// Sets.
 
-			// Hashes.
+		case effect.Hashes:
+			s.spellHash()
 
 			// Sorted sets.
 

@@ -17,6 +17,8 @@ import "github.com/ember/ember/internal/engine"
 type Wire interface {
 	// IncrByFloat is INCRBYFLOAT, with the increment and the sum as text.
 	IncrByFloat(scope engine.Scope, key, delta string) (string, error)
+	// HIncrByFloat is HINCRBYFLOAT, likewise.
+	HIncrByFloat(scope engine.Scope, key, field, delta string) (string, error)
 }
 
 // A Port holds a scope. W is the root package's Wire, whose zero value works.

@@ -1,0 +1,25 @@
+package ember
+
+import "strings"
+
+// detachBytes is the size of the buffers that results share, and so about the most that keeping one of them retains.
+const detachBytes = 64 << 10
+
+// detach replaces n views into a container with copies that stay valid for ever, in few allocations.
+func detach(n int, view func(i int) *string) {
+	var left int64
+	for i := range n {
+		left += int64(len(*view(i)))
+	}
+	var buf strings.Builder
+	for i := range n {
+		s := view(i)
+		if buf.Cap()-buf.Len() < len(*s) {
+			buf.Reset()
+			buf.Grow(max(len(*s), int(min(left, detachBytes))))
+		}
+		buf.WriteString(*s)
+		left -= int64(len(*s))
+		*s = buf.String()[buf.Len()-len(*s):]
+	}
+}

@@ -1,0 +1,292 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ember/ember/internal/effect"
+	"github.com/ember/ember/internal/errs"
+	"github.com/ember/ember/internal/event"
+	"github.com/ember/ember/internal/hash"
+	"github.com/ember/ember/internal/keyspace"
+)
+
+type hashValue struct{ *hash.Hash }
+
+func (hashValue) Kind() keyspace.Kind { return keyspace.Hash }
+func (h hashValue) clone() Value      { return hashValue{h.Clone()} }
+func (h hashValue) undoByCopy() bool  { return h.IsPacked() }
+func (h hashValue) vacant() bool      { return h.Len() == 0 }
+
+func (h hashValue) Due() int64 {
+	if next := h.NextDeadline(); next != 0 {
+		return next
+	}
+	return keyspace.Never
+}
+
+func (h hashValue) outlives(now int64) bool {
+	last := h.LastDeadline()
+	return last == 0 || last > now
+}
+
+// reapFields is the most fields of one hash that the reaper deletes in a commit.
+const reapFields = 1024
+
+func (hashValue) reap(e *Edit, key string) {
+	h, _ := e.openHash(key)
+	h.deleteDue(reapFields)
+}
+
+func (h hashValue) dump(w *effect.Writer) {
+	if !h.IsPacked() {
+		w.Add(effect.HashReserve).Int(int64(h.Len())).Int(int64(h.averageField()))
+	}
+	for field, value := range h.All() {
+		w.Add(effect.HashSet).Str(field).Str(value).Break()
+	}
+	if !h.IsPacked() {
+		for field, deadline := range h.Deadlines() {
+			w.Add(effect.HashDeadline).Str(field).Int(deadline).Break()
+		}
+		return
+	}
+	// Among fields with one deadline the last to get it comes first, so this keeps their order.
+	var fields []string
+	var deadlines []int64
+	for field, deadline := range h.Deadlines() {
+		fields, deadlines = append(fields, field), append(deadlines, deadline)
+	}
+	for i, field := range slices.Backward(fields) {
+		w.Add(effect.HashDeadline).Str(field).Int(deadlines[i])
+	}
+}
+
+// averageField estimates the bytes of a field and its value from a page of them.
+func (h hashValue) averageField() int {
+	var n, bytes int64
+	h.Scan(0, 64, func(field, value string) { n, bytes = n+1, bytes+int64(len(field)+len(value)) })
+	return int(bytes / max(n, 1))
+}
+
+// A HashView reads a hash, and hides the fields that have expired.
+type HashView struct {
+	hash *hash.Hash
+	now  int64 // 0 unless some field is due
+}
+
+// Hash returns a view of the hash at key, which is empty if there is none.
+func (v View) Hash(key string) (HashView, error) {
+	h, err := lookup[hashValue](v, key)
+	if v.Passed(h.NextDeadline()) {
+		return HashView{h.Hash, v.Now()}, nil
+	}
+	return HashView{hash: h.Hash}, err
+}
+
+// Get returns the value of field.
+func (h HashView) Get(field string) (value string, found bool) {
+	if h.now != 0 && h.expired(field) {
+		return "", false
+	}
+	return h.hash.Get(field)
+}
+
+func (h HashView) expired(field string) bool {
+	deadline := h.hash.Deadline(field)
+	return deadline != 0 && deadline <= h.now
+}
+
+// Scan is [hash.Hash.Scan].
+func (h HashView) Scan(cursor uint64, count int, fn func(field, value string)) (next uint64) {
+	return h.hash.Scan(cursor, count, func(field, value string) {
+		if h.now == 0 || !h.expired(field) {
+			fn(field, value)
+		}
+	})
+}
+
+// Deadline returns the deadline of a field that Get finds, or 0 for none.
+func (h HashView) Deadline(field string) int64 { return h.hash.Deadline(field) }
+
+// Live returns all the fields, to read only. While some are due, that takes a
+// clone without them, since a reader may not delete.
+func (h HashView) Live() *hash.Hash {
+	if h.now == 0 {
+		return h.hash
+	}
+	live := h.hash.Clone()
+	for field, deadline := range h.hash.Deadlines() {
+		if deadline > h.now {
+			break
+		}
+		live.Delete(field)
+	}
+	return live
+}
+
+// A HashHandle is a hash that is open for editing. None of its fields is due.
+type HashHandle struct {
+	handle
+	fields *hash.Hash
+}
+
+// OpenHash opens the hash at key, or an empty one, and deletes the fields that have expired.
+func (e *Edit) OpenHash(key string) (HashHandle, error) {
+	h, err := e.openHash(key)
+	if err == nil && e.Passed(h.fields.NextDeadline()) {
+		h.deleteDue(h.fields.Len()) // some field is left, or the key would have been found absent
+	}
+	return h, err
+}
+
+func (e *Edit) openHash(key string) (HashHandle, error) {
+	h, value, err := open(e, key, func() hashValue { return hashValue{new(hash.Hash)} })
+	return HashHandle{h, value.Hash}, err
+}
+
+func (h *HashHandle) deleteDue(limit int) {
+	var due []string
+	for field, deadline := range h.fields.Deadlines() {
+		if len(due) == limit || !h.e.Passed(deadline) {
+			break
+		}
+		due = append(due, strings.Clone(field))
+	}
+	for _, field := range due {
+		h.Delete(field)
+	}
+	if len(due) > 0 {
+		h.Notify(event.HExpired)
+	}
+}
+
+func (h *HashHandle) packing() hash.Packing {
+	p := h.e.Packing()
+	return hash.Packing{MaxFields: p.HashEntries, MaxLen: p.HashValue, Salt: h.hash}
+}
+
+// Get returns the value of field, as a view that is valid until the next change.
+func (h *HashHandle) Get(field string) (value string, found bool) { return h.fields.Get(field) }
+
+// Deadline returns the deadline of field, which is 0 if it has none or is absent.
+func (h *HashHandle) Deadline(field string) int64 { return h.fields.Deadline(field) }
+
+// Reserve precedes the setting of n fields that total so many bytes with their values.
+func (h *HashHandle) Reserve(n int, bytes int64) {
+	h.fields.Reserve(n, int(bytes/int64(max(n, 1))), h.packing())
+}
+
+// Set gives field a value and no deadline, and reports whether the field is new.
+func (h *HashHandle) Set(field, value string) (added bool) {
+	h.remember(field)
+	p := h.packing()
+	if added = h.fields.Set(field, value, p); !added {
+		h.fields.SetDeadline(field, 0, p)
+	}
+	h.changed().Add(effect.HashSet).Str(field).Str(value)
+	return added
+}
+
+// Update is Set that keeps the field's deadline.
+func (h *HashHandle) Update(field, value string) (added bool) {
+	if h.Deadline(field) == 0 {
+		return h.Set(field, value)
+	}
+	h.remember(field)
+	h.fields.Set(field, value, h.packing())
+	h.changed().Add(effect.HashUpdate).Str(field).Str(value)
+	return false
+}
+
+// Delete removes field, and reports whether it was there.
+func (h *HashHandle) Delete(field string) bool {
+	h.remember(field)
+	if !h.fields.Delete(field) {
+		return false
+	}
+	h.changed().Add(effect.HashDelete).Str(field)
+	return true
+}
+
+// SetDeadline gives a field that exists a deadline, or with 0 takes it away.
+func (h *HashHandle) SetDeadline(field string, deadline int64) {
+	h.remember(field)
+	h.fields.SetDeadline(field, deadline, h.packing())
+	h.changed().Add(effect.HashDeadline).Str(field).Int(deadline)
+}
+
+// AllowDeadlines gives a hash that exists the encoding that Redis gives it when
+// asked to set deadlines, even if none is set. That is no effect.
+func (h *HashHandle) AllowDeadlines() {
+	if h.Exists() && h.fields.AllowDeadlines(h.packing()) {
+		h.e.g.shardOf(h.hash).data.Edited(h.e.db, h.hash, h.entry)
+	}
+}
+
+// remember arranges for an undo to put field back as it is now. Only a table is
+// undone this way, so packing does not come into it.
+func (h *HashHandle) remember(field string) {
+	if !h.undoing() {
+		return
+	}
+	fields, name := h.fields, strings.Clone(field)
+	value, found := fields.Get(name)
+	if !found {
+		h.onUndo(func() { fields.Delete(name) })
+		return
+	}
+	old, deadline := strings.Clone(value), fields.Deadline(name)
+	h.onUndo(func() {
+		fields.Set(name, old, hash.Packing{})
+		fields.SetDeadline(name, deadline, hash.Packing{})
+	})
+}
+
+// maxReservedField bounds, with maxReserve, what a HashReserve effect can allocate.
+const maxReservedField = 128
+
+func (e *Edit) replayHash(r *effect.Reader) error {
+	h, err := e.openHash(r.Key)
+	if err != nil {
+		return err
+	}
+	defer h.dropIfVacant()
+	for more := true; more; more = r.NextInRun() {
+		switch field := r.Str[0]; r.Code {
+		case effect.HashSet:
+			h.Set(field, r.Str[1])
+		case effect.HashUpdate:
+			h.Update(field, r.Str[1])
+		case effect.HashDelete:
+			h.Delete(field)
+		case effect.HashDeadline:
+			if _, found := h.Get(field); !found || r.Int[0] < 0 {
+				return errs.Invalid
+			}
+			h.SetDeadline(field, r.Int[0])
+		case effect.HashReserve:
+			if h.Exists() {
+				return errs.Invalid
+			}
+			n := min(max(r.Int[0], 0), maxReserve)
+			h.Reserve(int(n), n*min(max(r.Int[1], 0), maxReservedField))
+		}
+	}
+	return nil
+}
+
+func (s *speller) spellHash() {
+	switch field := s.Str[0]; {
+	case s.Code == effect.HashSet:
+		s.join("HSET", field, s.Str[1])
+	case s.Code == effect.HashUpdate:
+		s.add("HSETEX", s.Key, "KEEPTTL", "FIELDS", "1", field, s.Str[1])
+	case s.Code == effect.HashDelete:
+		s.join("HDEL", field)
+	case s.Code == effect.HashDeadline && s.Int[0] == 0:
+		s.add("HPERSIST", s.Key, "FIELDS", "1", field)
+	case s.Code == effect.HashDeadline:
+		s.add("HPEXPIREAT", s.Key, itoa(s.Int[0]), "FIELDS", "1", field)
+	}
+}
