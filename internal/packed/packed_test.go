@@ -142,6 +142,19 @@ func TestCheckSeesABrokenLink(t *testing.T) {
 	assert.Error(t, l.Check())
 }
 
+// The weights are the growth of a listpack in Redis's DUMP.
+func TestWeight(t *testing.T) {
+	for s, want := range map[string]int{
+		"": 2, "0": 2, "127": 2, "128": 3, "-1": 3, "-4096": 3, "4096": 4, "32767": 4, "32768": 5,
+		"8388608": 6, "2147483648": 10, "-9223372036854775808": 10, "9223372036854775808": 21,
+		"-0": 4, "01": 4, "+1": 4, "-": 3, "1a": 4,
+		strings.Repeat("x", 63): 65, strings.Repeat("x", 64): 67, strings.Repeat("x", 125): 128,
+		strings.Repeat("x", 126): 130, strings.Repeat("x", 4096): 4103,
+	} {
+		assert.Equal(t, want, Weight(s), s)
+	}
+}
+
 func BenchmarkFind(b *testing.B) {
 	var l List
 	for i := range 128 {

@@ -49,7 +49,7 @@ func (n *node) push(end End, s string, slack int) {
 		}
 		n.PushBack(s)
 	}
-	n.weight += int32(weigh(s))
+	n.weight += int32(packed.Weight(s))
 }
 
 // pop removes the element at an end, and returns a view of it.
@@ -59,13 +59,13 @@ func (n *node) pop(end End) (s string) {
 	} else {
 		s = n.PopBack()
 	}
-	n.weight -= int32(weigh(s))
+	n.weight -= int32(packed.Weight(s))
 	return s
 }
 
 func (n *node) insert(i int, s string) {
 	n.Insert(n.Seek(i), s)
-	n.weight += int32(weigh(s))
+	n.weight += int32(packed.Weight(s))
 }
 
 // set overwrites element i, and returns a copy of what it was.
@@ -74,7 +74,7 @@ func (n *node) set(i int, s string) string {
 	old, _ := n.Next(p)
 	old = strings.Clone(old)
 	n.Replace(p, s)
-	n.weight += int32(weigh(s) - weigh(old))
+	n.weight += int32(packed.Weight(s) - packed.Weight(old))
 	return old
 }
 
@@ -83,7 +83,7 @@ func (n *node) delete(indexes []int, base int) {
 	if len(indexes) == 1 {
 		p := n.Seek(indexes[0] - base)
 		s, _ := n.Next(p)
-		n.weight -= int32(weigh(s))
+		n.weight -= int32(packed.Weight(s))
 		n.Delete(p, 1)
 		return
 	}
@@ -93,7 +93,7 @@ func (n *node) delete(indexes []int, base int) {
 			return false
 		}
 		s, _ := n.Next(p)
-		n.weight -= int32(weigh(s))
+		n.weight -= int32(packed.Weight(s))
 		indexes = indexes[1:]
 		return true
 	})
@@ -128,7 +128,7 @@ func (n *node) walk(from End, yield func(string) bool) bool {
 
 func (n *node) reweigh() (weight int32) {
 	for s := range n.All() {
-		weight += int32(weigh(s))
+		weight += int32(packed.Weight(s))
 	}
 	return weight
 }

@@ -1,0 +1,317 @@
+// Package stream is the value of a stream key: a log of entries in order of ID,
+// the consumer groups that read it, and the tokens that make adding idempotent.
+//
+// # Entries
+//
+// Entries are packed into blocks. The newest is held directly, and the others
+// in an ordered index under their first ID. All numbers are varints:
+//
+//	block   names of the first entry | entry | entry | ...
+//	entry   size | ms - the block's ms | seq | count | strings
+//	string  length | bytes
+//
+// An entry whose field names are the block's, as is usual, stores only values.
+//
+// A block's bytes are never overwritten. Trimming moves its start, and deleting
+// from its middle builds a new buffer, where Redis leaves a tombstone. So clones
+// share blocks freely, and readers get strings that point into them, with no
+// copy; such a string keeps its block, about 4 KB, alive.
+//
+// Approximate trimming removes whole blocks, which shows users where they were
+// cut. They are cut where Redis cuts its nodes, by what they would weigh there.
+//
+// Strings that are given to a Stream are copied, and those that it returns stay
+// valid for ever. A nil *Stream has no entries and no groups.
+package stream
+
+import (
+	"errors"
+	"iter"
+	"slices"
+	"unsafe"
+
+	"github.com/ember/ember/internal/heap"
+	"github.com/ember/ember/internal/ordered"
+)
+
+// MaxEntryBytes is the most that the strings of one entry may total, as in Redis.
+const MaxEntryBytes = 1 << 30
+
+// A History is what a stream remembers of entries that may be gone.
+type History struct {
+	LastID       ID    // every new entry must come after it
+	MaxDeletedID ID    // of entries deleted by name; trimming does not count
+	Added        int64 // how many entries there have ever been
+}
+
+// Limits bound a block, as Redis's stream-node-max-entries and -bytes do. 0 is no limit.
+type Limits struct{ Entries, Bytes int }
+
+// A Stream is a log of entries. The zero Stream is empty.
+type Stream struct {
+	history History
+	length  int
+	first   ID                   // of the first entry, or 0-0
+	tail    block                // the newest block; empty only if the stream is
+	blocks  *ordered.Tree[block] // the others
+	groups  *ordered.Tree[namedGroup]
+	tokens  tokens
+	size    int64  // of the buffers in blocks, and of the groups
+	gen     uint64 // the groups of other generations are shared
+}
+
+// Len returns the number of entries.
+func (s *Stream) Len() int {
+	if s == nil {
+		return 0
+	}
+	return s.length
+}
+
+// History returns the stream's history.
+func (s *Stream) History() History {
+	if s == nil {
+		return History{}
+	}
+	return s.history
+}
+
+// SetHistory replaces the history. Its LastID must not be before any entry.
+func (s *Stream) SetHistory(h History) { s.history = h }
+
+// FirstID returns the ID of the first entry, or 0-0.
+func (s *Stream) FirstID() ID { return s.first }
+
+// Last returns the last entry.
+func (s *Stream) Last() (e Entry, ok bool) {
+	for e := range s.Descend(ID{}, MaxID()) {
+		return e, true
+	}
+	return e, false
+}
+
+// Blocks returns the number of blocks.
+func (s *Stream) Blocks() int { return s.blocks.Len() + min(s.length, 1) }
+
+// Size returns the heap bytes that the stream takes. Those of its indexes are estimates.
+func (s *Stream) Size() int64 {
+	return heap.Size(int(unsafe.Sizeof(*s))) + s.size + s.tail.held + s.blocks.Size() + s.groups.Size() + s.tokens.size()
+}
+
+// Clone returns a stream that shares s's memory until it writes. s must not be written while the clone lives.
+func (s *Stream) Clone() *Stream {
+	c := *s
+	c.gen++
+	c.tail.data = slices.Clip(c.tail.data)
+	c.blocks, c.groups, c.tokens = s.blocks.Clone(), s.groups.Clone(), s.tokens.clone()
+	return &c
+}
+
+// Get returns the entry with an ID.
+func (s *Stream) Get(id ID) (e Entry, ok bool) {
+	for e := range s.Ascend(id, id) {
+		return e, true
+	}
+	return e, false
+}
+
+// Has reports whether there is an entry with that ID.
+func (s *Stream) Has(id ID) bool {
+	_, ok := s.Get(id)
+	return ok
+}
+
+// Ascend yields the entries from lo up to hi, both included. The stream's entries must not change meanwhile.
+func (s *Stream) Ascend(lo, hi ID) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		if s.Len() == 0 {
+			return
+		}
+		if lo.Less(s.tail.base) {
+			from, _ := s.blocks.Floor(block{base: lo})
+			for b := range s.blocks.Ascend(from) {
+				if !b.ascend(lo, hi, yield) {
+					return
+				}
+			}
+		}
+		s.tail.ascend(lo, hi, yield)
+	}
+}
+
+// Descend is Ascend from hi down to lo.
+func (s *Stream) Descend(lo, hi ID) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		if s.Len() == 0 || !s.tail.descend(lo, hi, yield) {
+			return
+		}
+		for b := range s.blocks.Descend(block{base: hi}) {
+			if !b.descend(lo, hi, yield) {
+				return
+			}
+		}
+	}
+}
+
+// All yields every entry, and whether it is the first of its block.
+func (s *Stream) All() iter.Seq2[Entry, bool] {
+	return func(yield func(Entry, bool) bool) {
+		for b := range s.allBlocks() {
+			opens := true
+			if !b.ascend(ID{}, MaxID(), func(e Entry) bool {
+				first := opens
+				opens = false
+				return yield(e, first)
+			}) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Stream) allBlocks() iter.Seq[block] {
+	return func(yield func(block) bool) {
+		for b := range s.blocks.All() {
+			if !yield(b) {
+				return
+			}
+		}
+		if s.length > 0 {
+			yield(s.tail)
+		}
+	}
+}
+
+// Full reports whether an entry with these fields should open a new block.
+func (s *Stream) Full(fields []string, limits Limits) bool {
+	weight := s.tail.weight
+	for _, text := range fields {
+		weight += int64(len(text))
+	}
+	return weight >= MaxEntryBytes || limits.Bytes > 0 && weight >= int64(limits.Bytes) ||
+		limits.Entries > 0 && s.tail.slots >= limits.Entries
+}
+
+// presizeBytes bounds the room that a new block is given because the one before needed it.
+const presizeBytes = 8 << 10
+
+// Append adds an entry of field names and values in turn, in a new block if
+// opens is set. Its ID must be after the history's LastID.
+func (s *Stream) Append(id ID, fields []string, opens bool) {
+	if s.length == 0 {
+		s.first, s.tail = id, newBlock(id, fields, 0)
+	} else if opens {
+		full := s.tail
+		if full.held > heap.Size(len(full.data)+len(full.data)/8) {
+			full.resize(len(full.data))
+		}
+		s.putBlock(full)
+		s.tail = newBlock(id, fields, min(len(full.data), presizeBytes))
+	}
+	s.tail.append(id, fields)
+	s.length++
+	s.history.LastID = id
+	s.history.Added++
+}
+
+// UndoAppend returns a function that takes back the next Append, once all later changes are taken back.
+func (s *Stream) UndoAppend() func() {
+	tail, history, first := s.tail, s.history, s.first
+	tail.data = slices.Clip(tail.data) // someone may still hold the entry's strings
+	return func() {
+		if tail.live > 0 && tail.base != s.tail.base {
+			s.takeBlock(tail.base)
+		}
+		s.tail, s.history, s.first = tail, history, first
+		s.length--
+	}
+}
+
+func (s *Stream) putBlock(b block) {
+	if s.blocks == nil {
+		s.blocks = ordered.New(blockLess)
+	}
+	b.data = slices.Clip(b.data) // it may become the tail of two clones
+	old, _ := s.blocks.Set(b)
+	s.size += b.held - old.held
+}
+
+func (s *Stream) takeBlock(base ID) {
+	old, _ := s.blocks.Delete(block{base: base})
+	s.size -= old.held
+}
+
+// replace stores a block that has lost some entries.
+func (s *Stream) replace(b block, lost int) {
+	s.length -= lost
+	switch isTail := b.base == s.tail.base; {
+	case isTail && b.live > 0:
+		s.tail = b
+	case isTail:
+		var ok bool
+		if s.tail, ok = s.blocks.Max(); ok {
+			s.takeBlock(s.tail.base)
+		}
+	case b.live > 0:
+		s.putBlock(b)
+	default:
+		s.takeBlock(b.base)
+	}
+}
+
+func (s *Stream) head() block {
+	if b, ok := s.blocks.Min(); ok {
+		return b
+	}
+	return s.tail
+}
+
+func (s *Stream) findFirst() {
+	if s.first = (ID{}); s.length > 0 {
+		b := s.head()
+		e, _ := b.at(b.start)
+		s.first = e.ID
+	}
+}
+
+// Delete removes an entry, and reports whether it was there. It leaves the history alone.
+func (s *Stream) Delete(id ID) bool {
+	b := s.tail
+	if id.Less(b.base) {
+		b, _ = s.blocks.Floor(block{base: id})
+	}
+	if !b.delete(id) {
+		return false
+	}
+	if s.replace(b, 1); id == s.first {
+		s.findFirst()
+	}
+	return true
+}
+
+// Check reports the first broken invariant.
+func (s *Stream) Check() (err error) {
+	var last ID
+	length, size := 0, -s.tail.held
+	for b := range s.allBlocks() {
+		if last, err = b.check(last); err != nil {
+			return err
+		}
+		length, size = length+b.live, size+b.held
+	}
+	for g := range s.Groups() {
+		if err := g.check(); err != nil {
+			return err
+		}
+		size += g.size()
+	}
+	found := *s
+	found.findFirst()
+	switch {
+	case length != s.length || size != s.size:
+		return errors.New("stream: the length or the size is miscounted")
+	case found.first != s.first || s.history.LastID.Less(last):
+		return errors.New("stream: the first or the last ID is wrong")
+	}
+	return s.tokens.check()
+}
