@@ -129,7 +129,7 @@ func (s *Store) Backup(dir string) error {
 	if err := s.alive(); err != nil {
 		return err
 	}
-	return datadir.Backup(dir, s.session.Engine, s.options.diskOptions())
+	return datadir.Backup(s.options.disk.FS, dir, s.session.Engine)
 }
 
 // alive returns ErrClosed if the store is closed.

@@ -12,22 +12,17 @@ package datadir
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/ember/ember/internal/errs"
 	"github.com/ember/ember/internal/record"
 	"github.com/ember/ember/internal/snapshot"
 	"github.com/ember/ember/internal/vfs"
 	"github.com/ember/ember/internal/wal"
 )
-
-var errOccupied = errs.Case(errs.Invalid, "the directory already holds a store", "ERR the directory already holds a store")
 
 // A Store is the data in memory that a directory keeps.
 type Store interface {
@@ -100,7 +95,7 @@ func Open(dir string, store Store, opts Options) (*Dir, error) {
 		if unborn, err := p.unborn(l); err != nil {
 			return nil, err
 		} else if unborn {
-			return p.begin(manifest{store: record.Random()})
+			return p.begin(manifest{store: record.Random()}, false)
 		}
 		r, err := p.read(l, p.fs.Edit, store)
 		if err != nil {
@@ -115,58 +110,18 @@ func Open(dir string, store Store, opts Options) (*Dir, error) {
 	})
 }
 
-// Create locks dir, which must hold no store, and saves there the present
-// state of one that is in memory. It calls halt once the directory is its own;
-// from then on the store must not change until it uses the Log.
-func Create(dir string, store Store, opts Options, halt func() error) (*Dir, error) {
-	return start(dir, store, opts, func(p place, l listing) (*recovery, error) {
-		if !l.empty() {
-			return nil, fmt.Errorf("%w: %s", errOccupied, p.dir)
-		}
-		if err := halt(); err != nil {
-			return nil, err
-		}
-		return p.save(store)
-	})
-}
+// A loader finds or makes the store in a directory that is locked.
+type loader func(place, listing) (*recovery, error)
 
-// Backup writes the present state of store into dir, which must hold no store, and leaves it closed.
-func Backup(dir string, store Store, opts Options) error {
-	d, err := Create(dir, store, opts, func() error { return nil })
+// acquire locks dir and runs load. Unless that fails, the lock is the caller's.
+func acquire(fsys vfs.FS, dir string, load loader) (place, io.Closer, *recovery, error) {
+	p, err := newPlace(fsys, dir)
 	if err != nil {
-		return err
-	}
-	return d.Close()
-}
-
-func (p place) save(store Store) (*recovery, error) {
-	src, err := store.Capture(func() {})
-	if err != nil {
-		return nil, err
-	}
-	m := manifest{store: record.Random()}
-	// Number 1 is kept for a log that starts from nothing.
-	e, err := p.createSnapshot(m, 2, src, runtime.GOMAXPROCS(0))
-	var r *recovery
-	if err == nil {
-		r, err = p.begin(manifest{m.store, src.Last, []entry{e}})
-	}
-	if err != nil {
-		// Leave the directory fit for another try. The error that matters is the first.
-		_ = p.fs.Remove(p.join(manifestName))
-		_ = p.sweep(m)
-	}
-	return r, err
-}
-
-func start(dir string, store Store, opts Options, load func(place, listing) (*recovery, error)) (*Dir, error) {
-	p, err := newPlace(opts.FS, dir)
-	if err != nil {
-		return nil, err
+		return p, nil, nil, err
 	}
 	lock, err := p.claim()
 	if err != nil {
-		return nil, err
+		return p, nil, nil, err
 	}
 	l, err := p.list()
 	var r *recovery
@@ -174,7 +129,15 @@ func start(dir string, store Store, opts Options, load func(place, listing) (*re
 		r, err = load(p, l)
 	}
 	if err != nil {
-		return nil, errors.Join(err, lock.Close())
+		return p, nil, nil, errors.Join(err, lock.Close())
+	}
+	return p, lock, r, nil
+}
+
+func start(dir string, store Store, opts Options, load loader) (*Dir, error) {
+	p, lock, r, err := acquire(opts.FS, dir, load)
+	if err != nil {
+		return nil, err
 	}
 	d := &Dir{
 		place: p, opts: opts, store: store, lock: lock, turn: make(chan struct{}, 1),

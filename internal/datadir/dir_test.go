@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ember/ember/internal/errs"
+	"github.com/ember/ember/internal/record"
 	"github.com/ember/ember/internal/simdisk"
 )
 
@@ -201,4 +203,53 @@ func TestPayloadsLargerThanEveryBuffer(t *testing.T) {
 	require.NoError(t, l.set("b", strings.Repeat("b", 3<<20)))
 	l.fill(t, 0, 3)
 	assert.True(t, assert.ObjectsAreEqual(l.data, mustOpen(t, disk.Kill()).data))
+}
+
+// A frame past a hole has the right checksum, offset and number to follow the one that fills the hole.
+func TestADroppedTailDoesNotComeBack(t *testing.T) {
+	disk := simdisk.New()
+	opts := options(disk)
+	opts.SyncInterval = time.Hour
+	l, err := open(opts)
+	require.NoError(t, err)
+	require.NoError(t, l.set("a", "torn"))
+	require.NoError(t, l.set("b", "dropped"))
+	const name = "ember-000001.log"
+	files := disk.Files()
+	require.NoError(t, l.dir.Close())
+
+	disk = simdisk.Holding(with(files, name, flipped(files[path(name)], 8*record.HeaderSize)))
+	opts.FS = disk
+	l, err = open(opts)
+	require.NoError(t, err)
+	require.NoError(t, l.set("a", "anew"))
+	assert.Equal(t, map[string]string{"a": "anew"}, mustOpen(t, disk.Kill()).data)
+	require.NoError(t, l.dir.Close())
+}
+
+// Replay keeps its place in a long log only roughly, and must still find all that a failed sync left unwritten.
+func TestARestartAfterAFailedSyncWritesTheTailAgain(t *testing.T) {
+	disk := simdisk.New()
+	opts := options(disk)
+	opts.SyncInterval = time.Hour
+	l, err := open(opts)
+	require.NoError(t, err)
+	for i := range 20 {
+		require.NoError(t, l.set(fmt.Sprint(i), strings.Repeat("v", 30<<10)))
+		if i == 9 {
+			require.NoError(t, l.dir.Log.Sync())
+		}
+	}
+	disk.Before = func(op simdisk.Op) error {
+		if op.Name == "Sync" {
+			return syscall.EIO
+		}
+		return nil
+	}
+	require.ErrorIs(t, l.dir.Close(), errs.LogFailed)
+	disk.Before = nil
+	require.NoError(t, disk.Audit())
+
+	require.Len(t, mustOpen(t, disk).data, 20)
+	require.Len(t, mustOpen(t, disk.PowerCut(rand.New(rand.NewPCG(1, 1)))).data, 20)
 }

@@ -132,13 +132,16 @@ func (p place) resume(r *recovery) error {
 }
 
 // begin starts a store's first log, after the snapshot that m may hold, and publishes the manifest.
-func (p place) begin(m manifest) (*recovery, error) {
+func (p place) begin(m manifest, sealed bool) (*recovery, error) {
 	if err := errors.Join(p.settleName(), p.sweep(m)); err != nil {
 		return nil, err
 	}
 	f, e, err := p.createLog(m, uint64(len(m.entries))+1)
 	if err != nil {
 		return nil, err
+	}
+	if sealed {
+		e.Sealed = 1
 	}
 	m.entries = append(m.entries, e)
 	if err := p.writeManifest(m); err != nil {
