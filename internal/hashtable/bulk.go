@@ -1,171 +1,220 @@
 package hashtable
 
 import (
+	"iter"
 	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 )
 
-const (
-	// batchSize is how many lookups Select has in flight: more than a core can
-	// have cache misses outstanding, and few enough to stay in its first cache.
-	batchSize = 64
+// Intersect, Subtract and Union treat tables as sets of keys, and return a new
+// table with empty values. It has t's salt, so that each of t's segments gives
+// rise to segments of exactly the right size, whatever becomes of the others.
+//
+// Looking a million keys up in another table misses the cache, and the TLB, at
+// every step. So they do as a database's partitioned join does: they copy the
+// other table's keys into one pile for each part of t, and then match a pile
+// with its part while that is in the cache. All memory is read in order.
 
-	// partSize is about how many entries a goroutine takes at a time. That is a
-	// millisecond of work, far more than it costs to start one.
-	partSize = 1 << 15
+const (
+	// partSegments is the size of a part, some 250 KB with short keys.
+	partSegments = 16
+
+	// workerEntries is the least work that is worth a goroutine, about a millisecond.
+	workerEntries = 1 << 15
+
+	cacheLine = 64
 )
 
-// Select keeps those of keys that are in the table, or if present is false those
-// that are not, in order and in place. It is several times as fast as Has on a
-// large table, as each step is taken for a batch of keys in a loop with no
-// branch to mispredict, so that their cache misses overlap.
-func (t *Table) Select(keys []string, present bool) []string {
-	var (
-		hashes   [batchSize]uint64
-		segments [batchSize]*segment
-		slots    [batchSize]slot
-		touched  slot
-	)
-	kept := keys[:0]
-	for len(keys) > 0 {
-		batch := keys[:min(len(keys), batchSize)]
-		keys = keys[len(batch):]
-		for i, key := range batch {
-			hashes[i] = t.hash(key)
-			segments[i] = t.segmentOf(hashes[i])
-		}
-		for i, s := range segments[:len(batch)] {
-			touched |= s.slots[s.home(s.tag(hashes[i]))]
-		}
-		for i, s := range segments[:len(batch)] {
-			tag := s.tag(hashes[i])
-			slots[i] = s.slots[s.probe(s.home(tag), tag)]
-		}
-		for i, s := range segments[:len(batch)] {
-			if offset := slots[i].offset(); offset < len(s.arena) {
-				touched |= slot(s.arena[offset]) | slot(s.arena[min(offset+len(batch[i]), len(s.arena)-1)])
-			}
-		}
-		for i, key := range batch {
-			s, found := segments[i], slots[i] != 0
-			if found && s.keyAt(slots[i].offset()) != key {
-				_, found = s.find(hashes[i], key)
-			}
-			if found == present {
-				kept = append(kept, key)
-			}
-		}
-	}
-	runtime.KeepAlive(touched) // or the compiler would drop the loads
-	return kept
+type operation int
+
+const (
+	intersect operation = iota
+	subtract
+	union
+)
+
+// Intersect returns the keys of t that other has. It is faster if t is the smaller.
+func (t *Table) Intersect(other *Table) *Table { return t.combine(intersect, other) }
+
+// Subtract returns the keys of t that other lacks.
+func (t *Table) Subtract(other *Table) *Table { return t.combine(subtract, other) }
+
+// Union returns the keys of both tables. It is faster if t is the larger.
+func (t *Table) Union(other *Table) *Table { return t.combine(union, other) }
+
+// A combination is one operation under way.
+type combination struct {
+	op       operation
+	t, other *Table
+	segments []*segment // t's, in order
+	numbers  []int32    // for each element of t's directory, the index into segments
+	piles    [][]pile   // by the worker that made them and by part; nil if keys are looked up instead
 }
 
-// Batches yields all keys, a few hundred at a time, in a slice that the caller
-// may change and that is then reused.
-func (t *Table) Batches(yield func(keys []string) bool) {
-	keys := make([]string, 0, min(t.n, maxEntries))
+// A pile is keys. A short one is a byte of length and then its bytes.
+type pile struct {
+	short []byte
+	long  []string
+}
+
+func (t *Table) combine(op operation, other *Table) *Table {
+	c := combination{op: op, t: t, other: other, numbers: make([]int32, 0, len(t.dir))}
 	for s := range t.segments(0, len(t.dir)) {
-		if !yield(s.appendKeys(keys)) {
-			return
+		for range t.span(s.depth) {
+			c.numbers = append(c.numbers, int32(len(c.segments)))
 		}
+		c.segments = append(c.segments, s)
 	}
-}
+	parts := make([][]*segment, (len(c.segments)+partSegments-1)/partSegments)
+	workers := min(runtime.GOMAXPROCS(0), t.n/workerEntries+1)
 
-func (s *segment) appendKeys(keys []string) []string {
-	for offset := range s.records {
-		keys = append(keys, s.keyAt(offset))
+	// Piling a key costs about half as much as a lookup that misses the cache.
+	if op == union || other.n > workerEntries && other.n/2 < t.n {
+		c.pileUp(workers, len(parts))
 	}
-	return keys
-}
-
-// Filter returns a table of the keys that pick returns, with empty values. pick
-// is given every key, in batches that it may change, by several goroutines at once.
-//
-// The result has t's salt, so each segment gives rise to one, of the right size.
-func (t *Table) Filter(pick func(keys []string) []string) *Table {
-	parts := make([][]*segment, t.parts(t.n))
-	t.inParallel(len(parts), func(part, from, to int) {
-		var entries [maxEntries]entry
-		keys := make([]string, 0, min(t.n, maxEntries))
-		for s := range t.segments(from, to) {
-			picked := pick(s.appendKeys(keys))
-			for i, key := range picked {
-				entries[i] = entry{t.hash(key), pair{key: key}}
-			}
-			parts[part] = appendSegments(parts[part], entries[:len(picked)], s.depth)
-		}
-	})
-	return t.join(parts)
-}
-
-// Union returns a table of the keys of t and other, with empty values. It is
-// meant for an other that is no larger than t.
-//
-// The result has t's salt. The keys of other are first sorted into t's segments,
-// and then each segment is combined with its share while it is in the cache.
-func (t *Table) Union(other *Table) *Table {
-	sources := make([]*segment, 0, len(other.dir))
-	for s := range other.segments(0, len(other.dir)) {
-		sources = append(sources, s)
-	}
-	shares := t.distribute(sources, other.n)
-	parts := make([][]*segment, t.parts(t.n+other.n))
-	t.inParallel(len(parts), func(part, from, to int) {
-		var keys []string
-		var entries []entry
-		for i := from; i < to; i++ {
-			s := t.dir[i]
-			if i&(t.span(s.depth)-1) != 0 {
-				continue
-			}
-			keys = keys[:0]
-			for _, share := range shares {
-				for _, r := range share[i] {
-					keys = append(keys, sources[r>>16].keyAt(int(uint16(r))))
-				}
-			}
-			keys = s.appendKeys(t.Select(keys, false))
-			entries = entries[:0]
-			for _, key := range keys {
-				entries = append(entries, entry{t.hash(key), pair{key: key}})
-			}
-			parts[part] = appendSegments(parts[part], entries, s.depth)
+	inParallel(workers, len(parts), func(_ int, jobs iter.Seq[int]) {
+		m := matcher{combination: &c}
+		for part := range jobs {
+			parts[part] = m.combinePart(part)
 		}
 	})
 	for _, s := range slices.Concat(parts...) {
 		if s.depth > t.depth && crafted(s.depth-1, t.n+other.n) {
-			return t.resalted().Union(other)
+			return t.resalted().combine(op, other)
 		}
 	}
-	return t.join(parts)
+	return t.merged(parts)
 }
 
-// A reference is a segment's number, and in the low 16 bits a record's offset.
-type reference uint64
-
-// distribute sorts the n keys of sources by their segment in t. Each goroutine
-// makes its own lists, indexed by the start of the segment's run in the directory.
-func (t *Table) distribute(sources []*segment, n int) [][][]reference {
-	shares := make([][][]reference, min(runtime.GOMAXPROCS(0), n/partSize+1))
-	run(len(shares), func(worker int) {
-		lists := make([][]reference, len(t.dir))
-		expected := n / len(shares) / len(t.dir)
-		for i := worker * len(sources) / len(shares); i < (worker+1)*len(sources)/len(shares); i++ {
+func (c *combination) pileUp(workers, parts int) {
+	sources := slices.Collect(c.other.segments(0, len(c.other.dir)))
+	var bytes int64
+	for _, s := range sources {
+		bytes += int64(s.live())
+	}
+	expected := int(bytes / int64(workers*parts))
+	c.piles = make([][]pile, workers)
+	inParallel(workers, 0, func(worker int, _ iter.Seq[int]) {
+		piles := make([]pile, parts)
+		for i := range piles {
+			piles[i].short = make([]byte, 0, expected+expected/16)
+		}
+		for i := worker; i < len(sources); i += workers {
 			for offset := range sources[i].records {
-				j := t.index(t.hash(sources[i].keyAt(offset)))
-				span := t.span(t.dir[j].depth)
-				list := &lists[j&^(span-1)]
-				if *list == nil {
-					*list = make([]reference, 0, expected*span*9/8+8)
+				key := sources[i].keyAt(offset)
+				p := &piles[c.numbers[c.t.index(c.t.hash(key))]/partSegments]
+				if len(key) > MaxInline {
+					p.long = append(p.long, key)
+				} else {
+					p.short = append(append(p.short, byte(len(key))), key...)
 				}
-				*list = append(*list, reference(i)<<16|reference(offset))
 			}
 		}
-		shares[worker] = lists
+		c.piles[worker] = piles
 	})
-	return shares
+}
+
+// A matcher is one worker's state.
+type matcher struct {
+	*combination
+	matches []matches // for each segment of the part
+	keys    []string
+	entries []entry
+}
+
+// matches is what the piles hold for one segment.
+type matches struct {
+	common [maxArena / headerSize / 64]uint64 // a bit for each record that they have too
+	extra  []entry                            // in a union, the keys that the segment lacks
+}
+
+func (m *matcher) combinePart(part int) (result []*segment) {
+	segments := m.segments[part*partSegments : min((part+1)*partSegments, len(m.segments))]
+	if m.piles != nil {
+		m.matchPiles(part, segments)
+	}
+	for i, s := range segments {
+		m.keys = slices.Grow(m.keys[:0], int(s.n))
+		m.entries = slices.Grow(m.entries[:0], int(s.n))
+		switch {
+		case m.op == union:
+			m.keys = s.appendKeys(m.keys)
+			m.entries = append(m.entries, m.matches[i].extra...)
+		case m.piles == nil:
+			m.keys = m.other.Select(s.appendKeys(m.keys), m.op == intersect)
+		default:
+			m.keys = m.matches[i].selectKeys(m.keys, s, m.op == intersect)
+		}
+		for _, key := range m.keys {
+			m.entries = append(m.entries, entry{m.t.hash(key), pair{key: key}})
+		}
+		result = appendSegments(result, m.entries, s.depth)
+	}
+	return result
+}
+
+func (m *matcher) matchPiles(part int, segments []*segment) {
+	if len(m.matches) < len(segments) {
+		m.matches = make([]matches, len(segments))
+	}
+	for i, s := range segments {
+		m.matches[i] = matches{extra: m.matches[i].extra[:0]}
+		s.prefetch()
+	}
+	var keys [batchSize]string
+	for _, piles := range m.piles {
+		for short := view(piles[part].short); short != ""; {
+			n := 0
+			for ; n < batchSize && short != ""; n++ {
+				end := 1 + int(short[0])
+				keys[n], short = short[1:end], short[end:]
+			}
+			m.match(keys[:n])
+		}
+		for long := range slices.Chunk(piles[part].long, batchSize) {
+			m.match(long)
+		}
+	}
+}
+
+func (m *matcher) match(keys []string) {
+	var b batch
+	b.lookUp(m.t, keys)
+	for i, key := range keys {
+		matches := &m.matches[m.numbers[m.t.index(b.hashes[i])]%partSegments]
+		if m.op != union {
+			bit := uint(b.slots[i].offset()) / headerSize
+			matches.common[bit/64] |= uint64(oneIf(b.slots[i] != 0)) << (bit % 64)
+		} else if b.slots[i] == 0 {
+			matches.extra = append(matches.extra, entry{b.hashes[i], pair{key: key}})
+		}
+	}
+}
+
+// selectKeys fills keys, which has room for all of s's, with the common ones or the others.
+func (m *matches) selectKeys(keys []string, s *segment, common bool) []string {
+	flip := uint64(oneIf(!common))
+	keys, n := keys[:s.n], 0
+	for offset := range s.records {
+		bit := uint(offset) / headerSize
+		keys[n] = s.keyAt(offset)
+		n += int(m.common[bit/64]>>(bit%64)&1 ^ flip)
+	}
+	return keys[:n]
+}
+
+// prefetch brings s into the cache, in the order in which memory is fastest.
+func (s *segment) prefetch() {
+	var touched slot
+	for i := 0; i < len(s.slots); i += cacheLine / slotSize {
+		touched |= s.slots[i]
+	}
+	for i := 0; i < len(s.arena); i += cacheLine {
+		touched |= slot(s.arena[i])
+	}
+	runtime.KeepAlive(touched) // or the compiler would drop the loads
 }
 
 // appendSegments packs entries that share depth bits into as few segments as hold them.
@@ -173,7 +222,7 @@ func appendSegments(segments []*segment, entries []entry, depth uint8) []*segmen
 	bytes := recordBytes(entries)
 	if len(entries) > maxEntries || bytes > maxArena {
 		if depth == 64 {
-			return append(segments, &segment{depth: depth}) // Union starts again with another salt
+			return append(segments, &segment{depth: depth}) // combine starts again with another salt
 		}
 		low, high := partition(entries, depth)
 		return appendSegments(appendSegments(segments, low, depth+1), high, depth+1)
@@ -183,9 +232,9 @@ func appendSegments(segments []*segment, entries []entry, depth uint8) []*segmen
 	return append(segments, s)
 }
 
-// join returns the table of consecutive runs of segments that were hashed with
+// merged returns the table of consecutive runs of segments that were hashed with
 // t's salt, with sparse siblings merged.
-func (t *Table) join(parts [][]*segment) *Table {
+func (t *Table) merged(parts [][]*segment) *Table {
 	var segments []*segment
 	var end uint64 // the hash after the last segment's
 	for _, part := range parts {
@@ -202,27 +251,21 @@ func (t *Table) join(parts [][]*segment) *Table {
 	return assemble(t.salt, segments)
 }
 
-// parts returns into how many parts to cut the directory for a job of n entries.
-func (t *Table) parts(n int) int { return min(n/partSize+1, len(t.dir)) }
-
-// inParallel calls fn with each of so many ranges of the directory.
-func (t *Table) inParallel(parts int, fn func(part, from, to int)) {
-	bound := func(part int) int { return int(int64(part) * int64(len(t.dir)) / int64(parts)) }
-	run(parts, func(part int) { fn(part, bound(part), bound(part+1)) })
-}
-
-// run calls fn with every number below n, on all cores.
-func run(n int, fn func(i int)) {
+// inParallel runs work on so many goroutines, this one included, which share
+// out the numbers below n.
+func inParallel(workers, n int, work func(worker int, jobs iter.Seq[int])) {
 	var next atomic.Int64
-	work := func() {
-		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-			fn(i)
+	jobs := func(yield func(int) bool) {
+		for {
+			if i := int(next.Add(1)) - 1; i >= n || !yield(i) {
+				return
+			}
 		}
 	}
 	var wg sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
-		wg.Go(work)
+	for worker := 1; worker < workers; worker++ {
+		wg.Go(func() { work(worker, jobs) })
 	}
-	work()
+	work(0, jobs)
 	wg.Wait()
 }

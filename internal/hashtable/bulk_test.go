@@ -21,7 +21,7 @@ func TestBulkOperations(t *testing.T) {
 		for _, present := range []bool{true, false} {
 			want := maps.Clone(inA)
 			maps.DeleteFunc(want, func(key, _ string) bool { _, ok := inB[key]; return ok != present })
-			got := a.Filter(func(keys []string) []string { return b.Select(keys, present) })
+			got := map[bool]func(*Table) *Table{true: a.Intersect, false: a.Subtract}[present](b)
 			requireHolds(t, got, want)
 			require.Less(t, got.Size(), int64(100*len(want)+1000))
 		}
@@ -39,9 +39,9 @@ func TestBulkOperations(t *testing.T) {
 
 func BenchmarkBulk(b *testing.B) {
 	x, y := filled(1, 0, 1_000_000, ""), filled(2, 500_000, 1_500_000, "")
-	b.Run("Filter", func(b *testing.B) {
+	b.Run("Intersect", func(b *testing.B) {
 		for b.Loop() {
-			x.Filter(func(keys []string) []string { return y.Select(keys, true) })
+			x.Intersect(y)
 		}
 	})
 	b.Run("Union", func(b *testing.B) {

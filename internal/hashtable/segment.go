@@ -39,7 +39,10 @@ const (
 // A slot is zero, or a tag of 16 bits, a set bit and a record's offset in 15.
 type slot uint32
 
-const slotUsed = 1 << 15
+const (
+	slotSize = 4
+	slotUsed = 1 << 15
+)
 
 func (s slot) tag() uint32 { return uint32(s >> 16) }
 func (s slot) offset() int { return int(s & (slotUsed - 1)) }
@@ -68,7 +71,6 @@ func newSegment(depth uint8, n, bytes int) *segment {
 }
 
 func newSlots(n int) []slot {
-	const slotSize = int(unsafe.Sizeof(slot(0)))
 	count := min(max((n*4+2)/3, minSlots), maxSlots)
 	return make([]slot, int(heap.Size(count*slotSize))/slotSize)
 }
@@ -76,7 +78,7 @@ func newSlots(n int) []slot {
 func newArena(bytes int) []byte { return make([]byte, 0, heap.Size(min(bytes, maxArena))) }
 
 func (s *segment) size() int64 {
-	return heap.Size(int(unsafe.Sizeof(*s))) + int64(len(s.slots)*int(unsafe.Sizeof(slot(0)))+cap(s.arena)) +
+	return heap.Size(int(unsafe.Sizeof(*s))) + int64(len(s.slots)*slotSize+cap(s.arena)) +
 		heap.SizeWithPointers(cap(s.spilled)*int(unsafe.Sizeof(pair{}))) + s.spilledBytes
 }
 

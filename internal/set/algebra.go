@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/ember/ember/internal/hashtable"
 	"github.com/ember/ember/internal/number"
 )
 
@@ -26,7 +27,7 @@ func Inter(sets []*Set, c Config) *Set {
 	case allInts(sets):
 		return ofInts(selectInts(first, rest, true), c)
 	case first.isLarge(c):
-		result := first.filter(rest, true)
+		result := first.filter(rest, true, c)
 		if result.isLarge(c) {
 			return result
 		}
@@ -40,15 +41,15 @@ func Inter(sets []*Set, c Config) *Set {
 }
 
 // InterMembers returns the members of Inter's result, in the order of the smallest set.
-func InterMembers(sets []*Set) []string {
+func InterMembers(sets []*Set, c Config) []string {
 	first, rest := smallestFirst(sets)
 	switch {
 	case first.Len() == 0:
 		return nil
 	case allInts(sets):
 		return intsOf(selectInts(first, rest, true)).members()
-	case first.table != nil:
-		return first.filter(rest, true).Members()
+	case first.isLarge(c):
+		return first.filter(rest, true, c).Members()
 	}
 	return selectAll(first.Members(), rest, true)
 }
@@ -98,7 +99,7 @@ func Union(sets []*Set, c Config) *Set {
 		table, rest = table.Union(rest[0].table), rest[1:]
 	}
 	if table == sets[0].table {
-		return sets[0].filter(nil, true).addSets(rest, c)
+		return sets[0].filter(nil, true, c).addSets(rest, c)
 	}
 	return (&Set{table: table}).addSets(rest, c)
 }
@@ -113,7 +114,7 @@ func Diff(sets []*Set, c Config) *Set {
 	rest = distinct(rest)
 	switch {
 	case first.isLarge(c):
-		result := first.filter(poolSmall(rest, first.Len()/bulkRatio, c), false)
+		result := first.filter(poolSmall(rest, first.Len()/bulkRatio, c), false, c)
 		if result.isLarge(c) || subtracts {
 			return result.orNil()
 		}
@@ -217,8 +218,23 @@ func selectAll(members []string, sets []*Set, present bool) []string {
 }
 
 // filter returns the members of s, a table, that are in all of sets, or in none.
-func (s *Set) filter(sets []*Set, present bool) *Set {
-	return &Set{table: s.table.Filter(func(members []string) []string { return selectAll(members, sets, present) })}
+func (s *Set) filter(sets []*Set, present bool, c Config) *Set {
+	if len(sets) == 0 {
+		return &Set{table: s.table.Subtract(hashtable.New(c.Salt, 0, 0))}
+	}
+	table := s.table
+	for _, other := range sets {
+		asTable := *other
+		if other.table == nil {
+			asTable.toTable(c)
+		}
+		if present {
+			table = table.Intersect(asTable.table)
+		} else {
+			table = table.Subtract(asTable.table)
+		}
+	}
+	return &Set{table: table}
 }
 
 // selectInts returns the integers of first that are in all of sets, or in none.

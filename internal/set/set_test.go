@@ -119,7 +119,7 @@ func TestAlgebra(t *testing.T) {
 		requireHolds(t, Diff(slices.Clone(sets), c), diff)
 		result := Union(slices.Clone(sets), c)
 		requireHolds(t, result, union)
-		require.Equal(t, slices.Sorted(maps.Keys(inter)), slices.Sorted(slices.Values(InterMembers(slices.Clone(sets)))))
+		require.Equal(t, slices.Sorted(maps.Keys(inter)), slices.Sorted(slices.Values(InterMembers(slices.Clone(sets), c))))
 		require.Equal(t, len(inter), InterLen(slices.Clone(sets), 0))
 		require.Equal(t, min(len(inter), 3), InterLen(slices.Clone(sets), 3))
 		for member := range union {
