@@ -45,6 +45,7 @@ type Engine struct {
 	expired      atomic.Int64
 	journal      journal
 	reaper       reaper
+	notifier     notifier
 }
 
 type shard struct {
@@ -101,6 +102,7 @@ func (g *Engine) Close() error {
 		g.closed = true
 		g.failWaiters(errs.Closed, func(*waiter) bool { return true })
 		g.endFeeds()
+		g.Hub().Close()
 		for i := range g.shards {
 			s := &g.shards[i]
 			s.version.Add(1) // odd for good: every reader takes the lock, and finds the engine closed

@@ -1,0 +1,197 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/ember/ember"
+)
+
+const saving = flagAdmin | flagNoScript | flagNoAsyncLoading
+
+var adminCommands = []command{
+	{name: "time", arity: 1, flags: anyTime | flagFast, tips: "nondeterministic_output",
+		run: cmdTime, summary: "Gives the time on the store's clock."},
+	{name: "role", arity: 1, flags: anyTime | flagNoScript | flagFast, acl: aclAdmin | aclDangerous,
+		run: cmdRole, summary: "Tells the server's part in replication."},
+	{name: "save", arity: 1, flags: saving | flagNoMulti,
+		run: cmdSave, summary: "Writes a snapshot, and waits for it."},
+	{name: "bgsave", arity: -1, flags: saving,
+		run: cmdBgSave, syntax: "[SCHEDULE]", summary: "Starts writing a snapshot."},
+	{name: "bgrewriteaof", arity: 1, flags: saving,
+		run: cmdBgRewriteAOF, summary: "Starts writing a snapshot, which shortens the log."},
+	{name: "lastsave", arity: 1, flags: anyTime | flagFast, acl: aclAdmin | aclDangerous, tips: "nondeterministic_output",
+		run: cmdLastSave, summary: "Gives the time of the latest snapshot."},
+	{name: "shutdown", arity: -1, flags: anyTime | flagAdmin | flagNoScript | flagNoMulti | flagAllowBusy,
+		run: cmdShutdown, syntax: "[NOSAVE|SAVE] [NOW] [FORCE] [ABORT]", summary: "Closes the server."},
+	{name: "memory", arity: -2, summary: "Inspects the use of memory.", subcommands: []command{
+		{name: "usage", arity: -3, flags: flagReadOnly, keys: keyAt(2, keyRO),
+			run: cmdMemoryUsage, syntax: "key [SAMPLES count]", summary: "Gives the bytes that a key and its value take."},
+		helpCommand,
+	}},
+}
+
+var waitCommands = []command{
+	{name: "wait", arity: 3, flags: flagBlocking, acl: aclConnection, tips: "request_policy:all_shards response_policy:agg_min",
+		run: cmdWait, syntax: "numreplicas timeout", summary: "Waits for replicas to have this connection's writes."},
+	{name: "waitaof", arity: 4, flags: flagBlocking, acl: aclConnection, tips: "request_policy:all_shards response_policy:agg_min",
+		run: cmdWaitAOF, syntax: "numlocal numreplicas timeout", summary: "Waits for this connection's writes to be on disk."},
+}
+
+func cmdTime(c *call) error {
+	now := c.server.engine.Clock().Now()
+	return c.reply.strings([]string{strconv.FormatInt(now.Unix(), 10), strconv.Itoa(now.Nanosecond() / 1000)}, nil)
+}
+
+func cmdRole(c *call) error {
+	c.reply.Array(3)
+	c.reply.Bulk("master")
+	c.reply.Int(0)
+	c.reply.Array(0)
+	return nil
+}
+
+func cmdMemoryUsage(c *call) error {
+	key := c.args.next()
+	for c.args.left() > 1 && c.args.accept("SAMPLES") {
+		if c.args.int64() < 0 { // the size is kept exactly, so there is nothing to sample
+			return errSyntax
+		}
+	}
+	if err := c.args.end(); err != nil {
+		return err
+	}
+	return c.reply.nullOr(c.reply.int64(c.db.MemoryUsage(key)))
+}
+
+func cmdSave(c *call) error { return c.reply.ok(c.server.store.Snapshot()) }
+
+func cmdBgSave(c *call) error {
+	c.args.accept("SCHEDULE")
+	if err := c.args.end(); err != nil {
+		return err
+	}
+	return c.saveInBackground("Background saving started", "ERR Background save already in progress")
+}
+
+func cmdBgRewriteAOF(c *call) error {
+	return c.saveInBackground("Background append only file rewriting started",
+		"ERR Background append only file rewriting already in progress")
+}
+
+func (c *call) saveInBackground(started string, busy refusal) error {
+	s := c.server
+	if !s.store.DiskStats().Durable {
+		return refusal("ERR the store has no directory to save to")
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.saving {
+		return busy
+	}
+	s.saving = true
+	s.goroutines.Go(func() {
+		if err := s.store.Snapshot(); err != nil {
+			s.log.Error("background save failed", "error", err)
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.saving = false
+	})
+	c.reply.Status(started)
+	return nil
+}
+
+func cmdLastSave(c *call) error {
+	return c.reply.int64(c.server.lastSave(c.server.store.DiskStats()).Unix(), nil)
+}
+
+// lastSave returns the time of the latest snapshot or, as in Redis, of the start.
+func (s *Server) lastSave(disk ember.DiskStats) time.Time {
+	if disk.LastSnapshot.IsZero() {
+		return s.startedAt
+	}
+	return disk.LastSnapshot
+}
+
+func cmdShutdown(c *call) error {
+	var save, noSave, now, force, abort bool
+	for c.args.more() {
+		switch c.args.option() {
+		case "SAVE":
+			save = true
+		case "NOSAVE":
+			noSave = true
+		case "NOW": // there are no replicas to wait for
+			now = true
+		case "FORCE":
+			force = true
+		case "ABORT":
+			abort = true
+		default:
+			return errSyntax
+		}
+	}
+	switch {
+	case save && noSave, abort && (save || noSave || now || force):
+		return errSyntax
+	case abort:
+		return refusal("ERR No shutdown in progress.")
+	case save:
+		if err := c.server.store.Snapshot(); err != nil && !force {
+			c.server.log.Error("cannot save before shutting down", "error", err)
+			return refusal("ERR Errors trying to SHUTDOWN. Check logs.")
+		}
+	}
+	c.server.log.Info("shutting down at a client's request")
+	c.client.flush()
+	return c.server.stop()
+}
+
+func cmdWait(c *call) error {
+	replicas, timeout := c.args.int64(), c.args.timeoutMillis()
+	if err := c.args.end(); err != nil {
+		return err
+	}
+	return c.reply.int(0, c.awaitReplicas(replicas, timeout))
+}
+
+func cmdWaitAOF(c *call) error {
+	local := c.args.int64In(0, 1, nil) == 1
+	replicas, timeout := c.args.int64In(0, math.MaxInt64, errNegative), c.args.timeoutMillis()
+	if err := c.args.end(); err != nil {
+		return err
+	}
+	durable := c.server.store.DiskStats().Durable
+	if local && !durable {
+		return refusal("ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.")
+	}
+	synced := durable && !c.inTransaction()
+	if synced {
+		if err := c.server.store.Sync(); err != nil {
+			return err
+		}
+	}
+	if err := c.awaitReplicas(replicas, timeout); err != nil {
+		return err
+	}
+	c.reply.Array(2)
+	_ = c.reply.bool(synced, nil)
+	return c.reply.int(0, nil)
+}
+
+// awaitReplicas waits for n replicas. The server has none, so it waits out the timeout, as Redis would.
+func (c *call) awaitReplicas(n int64, timeout time.Duration) error {
+	if n <= 0 || c.inTransaction() {
+		return nil
+	}
+	ctx := c.wait(timeout)
+	c.client.aboutToBlock()
+	if <-ctx.Done(); errors.Is(context.Cause(ctx), errTimedOut) {
+		return nil
+	}
+	return ctx.Err()
+}

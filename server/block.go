@@ -1,0 +1,154 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// The reasons for which a block is cut short.
+const (
+	errTimedOut  refusal = "timed out" // never sent: the reply is a null array
+	errUnblocked refusal = "UNBLOCKED client unblocked via CLIENT UNBLOCK"
+)
+
+// A block is what a client needs to wait in a command. Most blocking commands find their data at once, so the context
+// is used again until one really blocks, and nothing else is set up before then.
+type block struct {
+	ctx       context.Context
+	cancel    context.CancelCauseFunc
+	timeout   time.Duration
+	stopTimer func() bool
+}
+
+// wait returns the context for a blocking call. If the call blocks, the context ends after timeout (unless that is 0)
+// on the store's clock, on CLIENT UNBLOCK, or when the peer goes away.
+func (c *call) wait(timeout time.Duration) context.Context {
+	b := &c.client.block
+	if b.ctx == nil {
+		b.ctx, b.cancel = context.WithCancelCause(c.client.ctx)
+	}
+	b.timeout = timeout
+	return b.ctx
+}
+
+// aboutToBlock is called by the store, on the client's goroutine and with no lock held.
+func (c *client) aboutToBlock() {
+	if c.state.blocked {
+		return
+	}
+	cancel := c.block.cancel
+	if c.block.timeout > 0 {
+		c.block.stopTimer = c.server.engine.Clock().AfterFunc(c.block.timeout, func() { cancel(errTimedOut) })
+	}
+	c.state.unblock = cancel
+	c.feedMonitors(c.call.cmd, c.call.args.all)
+	c.suspend()
+}
+
+// endBlock cleans up after a command that blocked, and answers it if it was cut short.
+func (c *client) endBlock(err error) error {
+	b := c.block
+	c.block = block{}
+	if b.stopTimer != nil {
+		b.stopTimer()
+	}
+	b.cancel(nil)
+	c.wake()
+	if !errors.Is(err, context.Canceled) && !errors.Is(err, context.Cause(b.ctx)) {
+		return err
+	}
+	switch cause := context.Cause(b.ctx); {
+	case errors.Is(cause, errUnblocked):
+		return cause
+	case errors.Is(cause, errTimedOut):
+		c.call.reply.NullArray()
+	}
+	return nil
+}
+
+// suspend prepares for a long wait: earlier replies are sent, pushes flow, and the loss of the peer ends c.ctx.
+func (c *client) suspend() {
+	c.state.blocked = true
+	c.flush()
+	if c.closing {
+		c.cancel()
+	}
+	c.in.watch(&c.server.goroutines, c.cancel)
+}
+
+// wake undoes suspend.
+func (c *client) wake() {
+	c.in.unwatch()
+	c.state.blocked, c.state.unblock = false, nil
+	c.closing = c.closing || c.ctx.Err() != nil
+	c.resume()
+	c.settle()
+}
+
+// A pause is a CLIENT PAUSE that is in force.
+type pause struct {
+	all       bool // rather than only writes
+	until     time.Time
+	stopTimer func() bool
+	lifted    chan struct{} // closed when the pause ends or another replaces it
+}
+
+// pauseClients starts a pause. One that is in force is neither shortened nor relaxed.
+func (s *Server) pauseClients(d time.Duration, all bool) {
+	clock := s.engine.Clock()
+	now := clock.Now()
+	p := &pause{all: all, until: now.Add(d), lifted: make(chan struct{})}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	old := s.pause.Load()
+	if old != nil {
+		p.all = p.all || old.all
+		if old.until.After(p.until) {
+			p.until = old.until
+		}
+	}
+	if s.closed || !p.until.After(now) {
+		return
+	}
+	p.stopTimer = clock.AfterFunc(p.until.Sub(now), func() { s.unpause(p) })
+	s.replacePause(p)
+}
+
+// unpause ends p if it is still in force, or with nil whichever pause is.
+func (s *Server) unpause(p *pause) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if p == nil || p == s.pause.Load() {
+		s.replacePause(nil)
+	}
+}
+
+func (s *Server) replacePause(p *pause) {
+	if old := s.pause.Swap(p); old != nil {
+		old.stopTimer()
+		close(old.lifted)
+	}
+}
+
+// sitOutPause waits until no pause holds cmd. It reports false if the connection ends first.
+func (c *client) sitOutPause(cmd *command) bool {
+	flags := cmd.flags
+	if cmd.name == "exec" {
+		flags |= c.multi.flags
+	}
+	for !c.closing {
+		p := c.server.pause.Load()
+		if p == nil || !p.all && flags&(flagWrite|flagMayReplicate) == 0 {
+			return true
+		}
+		c.suspend()
+		select {
+		case <-p.lifted:
+		case <-c.ctx.Done():
+		}
+		c.wake()
+	}
+	return false
+}

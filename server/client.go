@@ -1,0 +1,211 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"github.com/ember/ember/internal/engine"
+	"github.com/ember/ember/internal/pubsub"
+	"github.com/ember/ember/internal/resp"
+)
+
+// flushAt is how many bytes of replies are gathered before they are sent in the middle of a pipeline.
+const flushAt = 256 << 10
+
+// A client is a connection. One goroutine reads its requests, runs them and writes the replies; only the fields up to
+// shown are for others.
+type client struct {
+	server  *Server
+	conn    net.Conn
+	id      int64
+	created time.Duration // since the server started
+	ctx     context.Context
+	cancel  func()
+	killed  atomic.Bool
+	sent    atomic.Int64 // bytes not yet added to the statistics
+	out     outbox
+	tooSlow bool        // it was dropped for not reading; guarded by out.mu
+	shown   clientState // state as of the last settle; guarded by server.mu
+
+	state      clientState
+	in         inbox
+	parser     resp.Parser
+	session    engine.Session
+	call       call
+	multi      multi
+	watched    watchList
+	subscriber pubsub.Subscriber
+	block      block
+	tallies    []tally
+	skipping   int  // how many replies CLIENT REPLY SKIP still silences
+	closing    bool // send the replies so far, then close
+}
+
+// A clientState is what CLIENT LIST and INFO show of a client.
+type clientState struct {
+	name, libName, libVersion string
+
+	user          *user // nil until it has authenticated
+	db            int
+	resp3         bool
+	subscriptions [pubsub.Kinds]int
+	inMulti       bool
+	queued        int
+	queuedBytes   int64
+	watching      int
+	monitoring    bool
+	muted         bool
+	noEvict       bool
+	noTouch       bool
+	blocked       bool
+	unblock       context.CancelCauseFunc // set while CLIENT UNBLOCK can end the block
+
+	lastCommand            *command
+	lastActive             time.Duration // since the server started
+	unparsed, parserSize   int
+	replySize              int
+	received, sent, served int64
+}
+
+func (s *clientState) subscribed() bool { return s.subscriptions != [pubsub.Kinds]int{} }
+
+// A clientClass selects an output limit.
+type clientClass uint8
+
+const (
+	classNormal clientClass = iota
+	classReplica
+	classPubSub
+	classGuest
+	classes
+)
+
+func (s *clientState) class() clientClass {
+	switch {
+	case s.user == nil:
+		return classGuest
+	case s.subscribed():
+		return classPubSub
+	}
+	return classNormal
+}
+
+func newClient(s *Server, conn net.Conn, id int64) *client {
+	c := &client{server: s, conn: conn, id: id, created: s.uptime()}
+	c.ctx, c.cancel = context.WithCancel(context.Background())
+	c.state.user, c.state.lastActive = s.config.Load().implicitUser(), c.created
+	c.shown = c.state
+	c.in.conn = conn
+	c.out.init(c)
+	return c
+}
+
+func (s *Server) uptime() time.Duration { return time.Since(s.started) }
+
+// serve runs the client until its connection ends.
+func (c *client) serve() {
+	defer c.close()
+	c.session.Engine, c.session.Origin, c.session.OnBlock = c.server.engine, uint64(c.id), c.aboutToBlock
+	c.session.Defer(true)
+	c.call = call{server: c.server, client: c, session: &c.session}
+	c.call.selectDB(0)
+	c.describe()
+
+	for !c.closing && !c.killed.Load() {
+		c.parser.Guest, c.parser.MaxBulk = c.state.user == nil, c.server.config.Load().maxBulk
+		args, err := c.parser.Next()
+		if args != nil {
+			c.handle(args)
+			if len(c.call.reply.Buf) >= flushAt {
+				c.flush()
+				c.resume()
+			}
+			continue
+		}
+		if err == nil {
+			err = c.read()
+		}
+		if err != nil {
+			if problem, ok := errors.AsType[resp.ProtocolError](err); ok {
+				c.call.fail(refusal(problem.Error()))
+			}
+			break
+		}
+	}
+	c.leave()
+	c.flush()
+}
+
+// read sends the replies so far and waits for more requests.
+func (c *client) read() error {
+	c.flush()
+	n, err := c.parser.Fill(&c.in)
+	c.state.received += int64(n)
+	c.resume()
+	return err
+}
+
+// resume is called before commands run, whenever the client has waited.
+func (c *client) resume() {
+	c.out.hold()
+	c.state.lastActive = c.server.uptime()
+}
+
+// flush sends the replies so far, once their writes are durable.
+func (c *client) flush() {
+	r := &c.call.reply
+	if err := c.session.Flush(); err != nil {
+		// The replies claim writes that may be lost, and there is no telling which.
+		r.Buf = r.Buf[:0]
+		c.call.fail(err)
+		c.closing = true
+	}
+	c.settle()
+	c.out.send(r.Buf)
+	r.sent += int64(len(r.Buf))
+	r.Buf = reused(r.Buf)
+}
+
+// describe tells the outbox of a change of protocol or class.
+func (c *client) describe() { c.out.describe(c.state.resp3, c.state.class()) }
+
+// kill closes the connection at once. Any goroutine may call it.
+func (c *client) kill() {
+	c.killed.Store(true)
+	c.cancel()
+	_ = c.conn.Close() // nothing is left to do about an error
+}
+
+// leave gives up all that the client holds in the server and the store.
+func (c *client) leave() {
+	c.discard()
+	c.stopMonitoring()
+	c.server.engine.Hub().Remove(&c.subscriber)
+	c.countSubscriptions()
+}
+
+func (c *client) close() {
+	s := c.server
+	if bug := recover(); bug != nil {
+		// The server lives in someone else's process, so a bug costs one connection.
+		s.log.Error("panic while serving a client", "panic", bug, "stack", string(debug.Stack()))
+		c.leave()
+	}
+	c.out.finish()
+	c.settle()
+
+	s.mu.Lock()
+	delete(s.clients, c.id)
+	if c.tooSlow {
+		s.stats.slowReaders++
+	}
+	s.mu.Unlock()
+	if c.tooSlow {
+		s.log.Warn("dropped a client that did not read its output", "peer", addressText(c.conn.RemoteAddr()))
+	}
+	c.kill()
+}

@@ -1,0 +1,372 @@
+package server
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ember/ember/internal/pubsub"
+)
+
+const (
+	ownClient    = anyTime | flagNoScript
+	otherClients = ownClient | flagAdmin
+)
+
+var clientCommands = []command{
+	{name: "client", arity: -2, summary: "Inspects and controls connections.", subcommands: []command{
+		{name: "getname", arity: 2, flags: ownClient, acl: aclConnection,
+			run: cmdClientGetName, summary: "Gives this connection's name."},
+		{name: "id", arity: 2, flags: ownClient, acl: aclConnection,
+			run: cmdClientID, summary: "Gives this connection's number."},
+		{name: "info", arity: 2, flags: ownClient, acl: aclConnection, tips: "nondeterministic_output",
+			run: cmdClientInfo, summary: "Describes this connection."},
+		{name: "kill", arity: -3, flags: otherClients, acl: aclConnection, run: cmdClientKill,
+			syntax: "<ip:port|<ID client-id|TYPE <NORMAL|MASTER|SLAVE|REPLICA|PUBSUB>|USER username|ADDR ip:port|" +
+				"LADDR ip:port|SKIPME <YES|NO>|MAXAGE maxage>...>",
+			summary: "Closes the connections that match."},
+		{name: "list", arity: -2, flags: otherClients, acl: aclConnection, tips: "nondeterministic_output",
+			run: cmdClientList, syntax: "[TYPE <NORMAL|MASTER|REPLICA|PUBSUB>] [ID client-id...]",
+			summary: "Describes connections, one to a line."},
+		{name: "no-evict", arity: 3, flags: otherClients, acl: aclConnection,
+			run: cmdClientNoEvict, syntax: "<ON|OFF>", summary: "Marks this connection as one never to evict."},
+		{name: "no-touch", arity: 3, flags: ownClient, acl: aclConnection,
+			run: cmdClientNoTouch, syntax: "<ON|OFF>", summary: "Keeps this connection's commands from counting as uses of keys."},
+		{name: "pause", arity: -3, flags: otherClients, acl: aclConnection,
+			run: cmdClientPause, syntax: "timeout [WRITE|ALL]", summary: "Holds commands, or only writes, for some milliseconds."},
+		{name: "reply", arity: 3, flags: ownClient, acl: aclConnection,
+			run: cmdClientReply, syntax: "<ON|OFF|SKIP>", summary: "Turns replies on or off, or skips the next."},
+		{name: "setinfo", arity: 4, flags: ownClient, acl: aclConnection, tips: everyNode,
+			run: cmdClientSetInfo, syntax: "<LIB-NAME libname|LIB-VER libver>", summary: "Records the client's library or its version."},
+		{name: "setname", arity: 3, flags: ownClient, acl: aclConnection, tips: everyNode,
+			run: cmdClientSetName, syntax: "connection-name", summary: "Names this connection."},
+		{name: "unblock", arity: -3, flags: otherClients, acl: aclConnection,
+			run: cmdClientUnblock, syntax: "client-id [TIMEOUT|ERROR]", summary: "Ends another connection's wait in a blocking command."},
+		{name: "unpause", arity: 2, flags: otherClients, acl: aclConnection,
+			run: cmdClientUnpause, summary: "Ends a pause early."},
+		helpCommand.in(aclConnection),
+	}},
+}
+
+func cmdClientID(c *call) error { return c.reply.int64(c.client.id, nil) }
+
+func cmdClientGetName(c *call) error {
+	if name := c.client.state.name; name != "" {
+		c.reply.Bulk(name)
+	} else {
+		c.reply.Null()
+	}
+	return nil
+}
+
+func cmdClientSetName(c *call) error { return c.setLabel(&c.client.state.name, "Client names") }
+
+func cmdClientSetInfo(c *call) error {
+	attribute := c.args.next()
+	switch {
+	case isWord(attribute, "LIB-NAME"):
+		return c.setLabel(&c.client.state.libName, attribute)
+	case isWord(attribute, "LIB-VER"):
+		return c.setLabel(&c.client.state.libVersion, attribute)
+	}
+	return refusal("ERR Unrecognized option '" + echo(attribute, maxEcho) + "'")
+}
+
+func (c *call) setLabel(field *string, what string) error {
+	label := c.args.label(what)
+	if err := c.args.end(); err != nil {
+		return err
+	}
+	*field = label
+	return c.reply.ok(nil)
+}
+
+func cmdClientNoEvict(c *call) error {
+	on := c.args.either("ON", "OFF")
+	if err := c.args.end(); err != nil {
+		return err
+	}
+	c.client.state.noEvict = on // no connection is ever evicted, so this only shows in CLIENT LIST
+	return c.reply.ok(nil)
+}
+
+func cmdClientNoTouch(c *call) error {
+	on := c.args.either("ON", "OFF")
+	if err := c.args.end(); err != nil {
+		return err
+	}
+	c.setNoTouch(on)
+	return c.reply.ok(nil)
+}
+
+func cmdClientReply(c *call) error {
+	switch client := c.client; c.args.option() {
+	case "ON":
+		client.state.muted, client.skipping = false, 0
+	case "OFF":
+		client.state.muted = true
+	case "SKIP":
+		client.skipping = 2 // this command and the next
+		return nil
+	default:
+		return errSyntax
+	}
+	return c.reply.ok(nil)
+}
+
+func cmdClientPause(c *call) error {
+	if c.args.left() > 2 {
+		return c.subcommandSyntax()
+	}
+	all := c.args.left() == 1 || isWord(c.args.all[3], "ALL")
+	if !all && !isWord(c.args.all[3], "WRITE") {
+		return refusal("ERR CLIENT PAUSE mode must be WRITE or ALL")
+	}
+	d := c.args.timeoutMillis()
+	if c.args.err != nil {
+		return c.args.err
+	}
+	c.server.pauseClients(d, all)
+	return c.reply.ok(nil)
+}
+
+func cmdClientUnpause(c *call) error {
+	c.server.unpause(nil)
+	return c.reply.ok(nil)
+}
+
+func cmdClientUnblock(c *call) error {
+	cause := errTimedOut
+	switch {
+	case c.args.left() > 2:
+		return c.subcommandSyntax()
+	case c.args.left() == 1 || isWord(c.args.all[3], "TIMEOUT"):
+	case isWord(c.args.all[3], "ERROR"):
+		cause = errUnblocked
+	default:
+		return refusal("ERR CLIENT UNBLOCK reason should be TIMEOUT or ERROR")
+	}
+	id := c.args.int64()
+	if c.args.err != nil {
+		return c.args.err
+	}
+
+	c.server.mu.Lock()
+	defer c.server.mu.Unlock()
+	target := c.server.clients[id]
+	if target == nil || target.shown.unblock == nil {
+		return c.reply.int(0, nil)
+	}
+	target.shown.unblock(cause)
+	target.shown.blocked, target.shown.unblock = false, nil
+	return c.reply.int(1, nil)
+}
+
+// A clientView is a client as another sees it.
+type clientView struct {
+	client *client
+	clientState
+}
+
+// viewClients returns the connected clients, oldest first.
+func (c *call) viewClients() []clientView {
+	c.client.settle()
+	c.server.mu.Lock()
+	views := make([]clientView, 0, len(c.server.clients))
+	for _, other := range c.server.clients {
+		if !other.killed.Load() {
+			views = append(views, clientView{other, other.shown})
+		}
+	}
+	c.server.mu.Unlock()
+	slices.SortFunc(views, func(a, b clientView) int { return cmp.Compare(a.client.id, b.client.id) })
+	return views
+}
+
+func (v clientView) age() time.Duration { return v.client.server.uptime() - v.client.created }
+
+func (v clientView) userName() string {
+	if v.user == nil {
+		return defaultUser
+	}
+	return v.user.name
+}
+
+func (v clientView) flags() string {
+	var letters []byte
+	for _, f := range []struct {
+		letter byte
+		set    bool
+	}{
+		{'O', v.monitoring}, {'P', v.subscribed()}, {'x', v.inMulti}, {'b', v.blocked},
+		{'d', v.client.watched.changed.Load()}, {'U', v.client.isUnix()}, {'e', v.noEvict}, {'T', v.noTouch},
+	} {
+		if f.set {
+			letters = append(letters, f.letter)
+		}
+	}
+	return cmp.Or(string(letters), "N")
+}
+
+func (c *client) isUnix() bool {
+	local := c.conn.LocalAddr()
+	return local != nil && local.Network() == "unix"
+}
+
+// addresses returns the two ends of the connection. The peer of a Unix socket has no name, so both are its path.
+func (c *client) addresses() (peer, local string) {
+	local = addressText(c.conn.LocalAddr())
+	if c.isUnix() {
+		return local + ":0", local + ":0"
+	}
+	return addressText(c.conn.RemoteAddr()), local
+}
+
+// appendLine appends the client's line of CLIENT LIST.
+func (v clientView) appendLine(b []byte) []byte {
+	c := v.client
+	peer, local := c.addresses()
+	queued, last, backlog := -1, "NULL", c.out.backlog()
+	if v.inMulti {
+		queued = v.queued
+	}
+	if v.lastCommand != nil {
+		last = v.lastCommand.name
+	}
+	b = fmt.Appendf(b, "id=%d addr=%s laddr=%s fd=-1 name=%s age=%d idle=%d flags=%s db=%d ",
+		c.id, peer, local, v.name, v.age()/time.Second, (c.server.uptime()-v.lastActive)/time.Second, v.flags(), v.db)
+	b = fmt.Appendf(b, "sub=%d psub=%d ssub=%d multi=%d watch=%d ",
+		v.subscriptions[pubsub.Channel], v.subscriptions[pubsub.Pattern], v.subscriptions[pubsub.Shard], queued, v.watching)
+	b = fmt.Appendf(b, "qbuf=%d qbuf-free=%d multi-mem=%d rbs=%d omem=%d tot-mem=%d ",
+		v.unparsed, v.parserSize-v.unparsed, v.queuedBytes, v.replySize, backlog,
+		int64(v.parserSize)+int64(v.replySize)+v.queuedBytes+backlog)
+	return fmt.Appendf(b, "cmd=%s user=%s redir=-1 resp=%d lib-name=%s lib-ver=%s tot-net-in=%d tot-net-out=%d tot-cmds=%d\n",
+		last, v.userName(), v.protocol(), v.libName, v.libVersion, v.received, v.sent, v.served)
+}
+
+func cmdClientInfo(c *call) error {
+	c.client.settle()
+	c.reply.Verbatim(string(clientView{c.client, c.client.state}.appendLine(nil)))
+	return nil
+}
+
+// A clientFilter is one condition of CLIENT LIST or CLIENT KILL.
+type clientFilter func(clientView) bool
+
+// clientType reads the value of a TYPE option.
+func (a *arguments) clientType() clientFilter {
+	switch word := a.next(); strings.ToLower(word) {
+	case "normal":
+		return func(v clientView) bool { return !v.subscribed() }
+	case "pubsub":
+		return func(v clientView) bool { return v.subscribed() }
+	case "master", "replica", "slave":
+	default:
+		a.fail(refusal("ERR Unknown client type '" + echo(word, maxEcho) + "'"))
+	}
+	return func(clientView) bool { return false }
+}
+
+func cmdClientList(c *call) error {
+	views := c.viewClients()
+	switch {
+	case c.args.left() == 2 && c.args.accept("TYPE"):
+		matches := c.args.clientType()
+		views = slices.DeleteFunc(views, func(v clientView) bool { return !matches(v) })
+	case c.args.left() > 1 && c.args.accept("ID"):
+		var chosen []clientView
+		for c.args.more() {
+			id := c.args.int64In(math.MinInt64, math.MaxInt64, refusal("ERR Invalid client ID"))
+			if i, ok := slices.BinarySearchFunc(views, id, func(v clientView, id int64) int { return cmp.Compare(v.client.id, id) }); ok {
+				chosen = append(chosen, views[i])
+			}
+		}
+		views = chosen
+	}
+	if err := c.args.end(); err != nil {
+		return err
+	}
+	var text []byte
+	for _, v := range views {
+		text = v.appendLine(text)
+	}
+	c.reply.Verbatim(string(text))
+	return nil
+}
+
+func hasPeer(addr string) clientFilter {
+	return func(v clientView) bool {
+		peer, _ := v.client.addresses()
+		return peer == addr
+	}
+}
+
+func cmdClientKill(c *call) error {
+	if c.args.left() == 1 {
+		if c.killClients(map[string]clientFilter{"ADDR": hasPeer(c.args.next())}) == 0 {
+			return refusal("ERR No such client")
+		}
+		return c.reply.ok(nil)
+	}
+
+	others := func(v clientView) bool { return v.client != c.client }
+	filters := map[string]clientFilter{"SKIPME": others} // by option, since the last of each counts
+	for c.args.left() > 1 {
+		switch option := strings.Clone(c.args.option()); option {
+		case "ID":
+			id := c.args.int64In(1, math.MaxInt64, refusal("ERR client-id should be greater than 0"))
+			filters[option] = func(v clientView) bool { return v.client.id == id }
+		case "MAXAGE":
+			age := c.args.int64In(math.MinInt64, math.MaxInt64, refusal("ERR maxage is not an integer or out of range"))
+			if age <= 0 {
+				c.args.fail(refusal("ERR maxage should be greater than 0"))
+			}
+			filters[option] = func(v clientView) bool { return int64(v.age()/time.Second) >= age }
+		case "TYPE":
+			filters[option] = c.args.clientType()
+		case "ADDR":
+			filters[option] = hasPeer(c.args.next())
+		case "LADDR":
+			addr := c.args.next()
+			filters[option] = func(v clientView) bool {
+				_, local := v.client.addresses()
+				return local == addr
+			}
+		case "USER":
+			if name := c.args.next(); name != defaultUser {
+				return refusal("ERR No such user '" + echo(name, maxEcho) + "'")
+			}
+		case "SKIPME":
+			if filters[option] = others; !c.args.either("YES", "NO") {
+				delete(filters, option)
+			}
+		default:
+			return errSyntax
+		}
+	}
+	if err := c.args.end(); err != nil {
+		return err
+	}
+	return c.reply.int(c.killClients(filters), nil)
+}
+
+// killClients closes the clients that pass every filter, and returns how many there were.
+func (c *call) killClients(filters map[string]clientFilter) int {
+	views := c.viewClients()
+	for _, matches := range filters {
+		views = slices.DeleteFunc(views, func(v clientView) bool { return !matches(v) })
+	}
+	for _, v := range views {
+		if v.client == c.client {
+			c.client.closing = true
+		} else {
+			v.client.kill()
+		}
+	}
+	return len(views)
+}
+
+func (c *call) setNoTouch(on bool) { c.client.state.noTouch = on }

@@ -1,0 +1,95 @@
+package server
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"sync"
+)
+
+// maxStash is how much a client may send while one of its commands is blocked.
+const maxStash = 1 << 30
+
+// An inbox is the reading side of a connection.
+//
+// A client's goroutine normally reads the connection itself. While it is blocked in a command, a second goroutine reads
+// for it, since that is the only way to learn that the peer has gone, and keeps what arrives. That goroutine ends after
+// the first read that finds the client running again, so no read is ever interrupted.
+type inbox struct {
+	conn     io.Reader
+	indirect bool // the client must look at the rest before it reads conn; only its goroutine uses this
+
+	mu       sync.Mutex
+	changed  sync.Cond
+	wanted   bool // the client is blocked
+	watching bool
+	stash    bytes.Buffer
+	err      error
+}
+
+// Read is for the client's goroutine.
+func (in *inbox) Read(b []byte) (int, error) {
+	if in.indirect {
+		if n, err := in.readStash(b); n > 0 || err != nil {
+			return n, err
+		}
+		in.indirect = false
+	}
+	return in.conn.Read(b)
+}
+
+func (in *inbox) readStash(b []byte) (int, error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for in.watching && in.stash.Len() == 0 {
+		in.changed.Wait()
+	}
+	if in.stash.Len() == 0 {
+		in.stash = bytes.Buffer{}
+		return 0, in.err
+	}
+	return in.stash.Read(b)
+}
+
+// watch arranges for gone to be called if the connection ends before unwatch.
+func (in *inbox) watch(goroutines *sync.WaitGroup, gone func()) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.indirect, in.wanted = true, true
+	switch {
+	case in.err != nil:
+		gone()
+	case !in.watching:
+		in.watching, in.changed.L = true, &in.mu
+		goroutines.Go(func() {
+			buf := make([]byte, 4<<10)
+			for {
+				n, err := in.conn.Read(buf)
+				if !in.keep(buf[:n], err, gone) {
+					return
+				}
+			}
+		})
+	}
+}
+
+// keep stashes the result of a read, and reports whether to read again.
+func (in *inbox) keep(b []byte, err error, gone func()) bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	defer in.changed.Signal()
+	if in.stash.Write(b); in.stash.Len() > maxStash {
+		err = errors.New("too much input while blocked")
+	}
+	if in.err = err; err != nil && in.wanted {
+		gone()
+	}
+	in.watching = in.wanted && err == nil
+	return in.watching
+}
+
+func (in *inbox) unwatch() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.wanted = false
+}

@@ -1,0 +1,212 @@
+package server
+
+import (
+	"bytes"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/ember/ember/internal/memconn"
+	"github.com/ember/ember/internal/resp"
+)
+
+// An outputLimit says when a client that does not read is dropped. A size of zero is no limit.
+type outputLimit struct {
+	hard, soft  int64 // bytes
+	softSeconds int64 // how long the output may stay above soft
+}
+
+// chunkSize is the size up to which queued output is gathered into one piece.
+const chunkSize = 64 << 10
+
+// An outbox is the writing side of a connection. None of its methods waits for the peer, so a client may send any
+// amount before it reads, and a slow subscriber holds up no publisher.
+//
+// Output goes straight to the socket if the socket has room. Otherwise it is queued, and a goroutine that lives as long
+// as the queue does the waiting. Pushes come from other goroutines; while the client runs commands they are held, and
+// it takes them between replies, so they keep their order with those.
+type outbox struct {
+	client  *client
+	memory  *memconn.Conn    // the connection, if it is in memory
+	offer   func([]byte) int // writes what the socket takes at once; nil if the connection cannot do that
+	hasHeld atomic.Bool
+	drainer sync.WaitGroup
+
+	mu       sync.Mutex
+	holding  bool
+	pushes   resp.Writer
+	class    clientClass // whose limit applies
+	queue    net.Buffers
+	queued   int64 // bytes in the queue or being written
+	overSoft time.Time
+	dropped  bool
+}
+
+func (o *outbox) init(c *client) {
+	o.client, o.offer = c, nonBlockingWriter(c.conn)
+	o.memory, _ = c.conn.(*memconn.Conn)
+}
+
+// describe tells the outbox how to encode pushes and which limit to apply.
+func (o *outbox) describe(resp3 bool, class clientClass) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.pushes.RESP3, o.class = resp3, class
+}
+
+// push sends what write writes. Any goroutine may call it, even inside a commit.
+func (o *outbox) push(write func(*resp.Writer)) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.admit(int64(len(o.pushes.Buf))) {
+		return
+	}
+	write(&o.pushes)
+	if o.holding {
+		o.hasHeld.Store(true)
+		return
+	}
+	o.enqueue(o.pushes.Buf) // no system call here: the publisher may hold locks
+	o.clearPushes()
+}
+
+func (o *outbox) clearPushes() {
+	o.pushes.Buf = reused(o.pushes.Buf)
+	o.hasHeld.Store(false)
+}
+
+// reused empties a buffer, and lets go of one that a large reply has grown.
+func reused(buf []byte) []byte {
+	if cap(buf) > 1<<20 {
+		return nil
+	}
+	return buf[:0]
+}
+
+// hold keeps pushes back until the next send.
+func (o *outbox) hold() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.holding = true
+}
+
+// takeHeld moves the pushes that were held to the end of w.
+func (o *outbox) takeHeld(w *resp.Writer) {
+	if o.hasHeld.Load() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		w.Buf = append(w.Buf, o.pushes.Buf...)
+		o.clearPushes()
+	}
+}
+
+// send sends replies, then the pushes that were held. It does not keep b.
+func (o *outbox) send(b []byte) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.holding = false
+	if len(o.pushes.Buf) > 0 {
+		b = append(b, o.pushes.Buf...)
+		o.clearPushes()
+	}
+	if len(b) == 0 || !o.admit(0) {
+		return
+	}
+	if o.queued == 0 && o.offer != nil {
+		n := o.offer(b)
+		o.client.sent.Add(int64(n))
+		b = b[n:]
+	}
+	o.enqueue(b)
+}
+
+func (o *outbox) enqueue(b []byte) {
+	if len(b) == 0 {
+		return
+	}
+	o.client.sent.Add(int64(len(b)))
+	if o.memory != nil {
+		_, _ = o.memory.Write(b) // it fails only once the peer has closed, which the next read reports
+		return
+	}
+	if last := len(o.queue) - 1; last >= 0 && len(o.queue[last])+len(b) <= chunkSize {
+		o.queue[last] = append(o.queue[last], b...)
+	} else {
+		o.queue = append(o.queue, bytes.Clone(b))
+	}
+	if o.queued == 0 {
+		o.drainer.Go(o.drain)
+	}
+	o.queued += int64(len(b))
+}
+
+// drain writes the queue until it is empty.
+func (o *outbox) drain() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for len(o.queue) > 0 {
+		chunk := o.queue[0]
+		o.queue[0], o.queue = nil, o.queue[1:]
+		o.mu.Unlock()
+		_, err := o.client.conn.Write(chunk)
+		o.mu.Lock()
+		o.queued -= int64(len(chunk))
+		if err != nil {
+			// Requests that have arrived still run; the read after them fails too.
+			o.dropped, o.queue = true, nil
+		}
+	}
+	o.queue, o.queued = nil, 0
+}
+
+// backlog returns how many bytes wait for the peer.
+func (o *outbox) backlog() int64 {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.backlogLocked()
+}
+
+func (o *outbox) backlogLocked() int64 {
+	if o.memory != nil {
+		return int64(o.memory.Unread())
+	}
+	return o.queued
+}
+
+// admit reports whether more output may be added, and drops the client if it is past its limit. What is about to be
+// added does not count, so that a client which keeps up gets a reply of any size.
+func (o *outbox) admit(held int64) bool {
+	if o.dropped {
+		return false
+	}
+	waiting := o.backlogLocked() + held
+	s := o.client.server
+	limit := s.config.Load().outputLimits[o.class]
+	o.dropped = limit.hard > 0 && waiting >= limit.hard
+	switch {
+	case limit.soft == 0 || waiting < limit.soft:
+		o.overSoft = time.Time{}
+	case o.overSoft.IsZero():
+		o.overSoft = time.Now()
+	case int64(time.Since(o.overSoft).Seconds()) > limit.softSeconds:
+		o.dropped = true
+	}
+	if !o.dropped {
+		return true
+	}
+	o.queue, o.client.tooSlow = nil, true
+	if o.memory != nil {
+		o.memory.Abort()
+	}
+	o.drainer.Go(o.client.kill) // closing may block
+	return false
+}
+
+// finish refuses further output, and waits until the peer has taken what is queued or the connection is closed.
+func (o *outbox) finish() {
+	o.mu.Lock()
+	o.dropped = true
+	o.mu.Unlock()
+	o.drainer.Wait()
+}

@@ -1,0 +1,194 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/ember/ember"
+	"github.com/ember/ember/internal/engine"
+	"github.com/ember/ember/internal/number"
+	"github.com/ember/ember/internal/pubsub"
+	"github.com/ember/ember/internal/resp"
+	"github.com/ember/ember/internal/serveropt"
+)
+
+// A config is the server's own settings. It is never changed, only replaced.
+type config struct {
+	password     string
+	maxClients   int64
+	maxBulk      int64
+	outputLimits [classes]outputLimit
+
+	slowMicros, slowEntries, slowArgs, slowArgBytes int64
+}
+
+func newConfig(o serveropt.Options) *config {
+	c := &config{
+		password: o.Password, maxClients: 10_000, maxBulk: resp.MaxBulk,
+		slowMicros: 10_000, slowEntries: 128, slowArgs: 32, slowArgBytes: 128,
+		outputLimits: [classes]outputLimit{
+			classNormal:  {hard: 1 << 30}, // Redis has none, but this memory is the host program's
+			classReplica: {256 << 20, 64 << 20, 60},
+			classPubSub:  {32 << 20, 8 << 20, 60},
+			classGuest:   {hard: 1 << 20},
+		},
+	}
+	if o.MaxClients > 0 {
+		c.maxClients = int64(o.MaxClients)
+	}
+	return c
+}
+
+// settings are a copy of all that CONFIG reaches, in the server and in the store. CONFIG SET edits one and then
+// applies it, so that it changes all of its parameters or none.
+type settings struct {
+	config
+	packing       engine.Packing
+	notifications pubsub.Classes
+	disk          ember.DiskStats
+}
+
+func (s *Server) settings() settings {
+	return settings{
+		config: *s.config.Load(), packing: s.engine.Packing(), notifications: s.engine.Notifications(), disk: s.store.DiskStats(),
+	}
+}
+
+func (s *Server) apply(old, next settings) {
+	s.config.Store(&next.config)
+	if next.packing != old.packing {
+		s.engine.SetPacking(next.packing)
+	}
+	if next.notifications != old.notifications {
+		s.engine.SetNotifications(next.notifications)
+	}
+}
+
+// A setting is one parameter of CONFIG, bound to a field of some settings.
+type setting struct {
+	names string // the name, then its aliases
+	get   func() string
+	set   func(string) error // nil if the setting is fixed
+}
+
+func (s *settings) list() []setting {
+	const unbounded = math.MaxInt64
+	p := &s.packing
+	fsync := "everysec"
+	if s.disk.Durable && s.disk.Sync == ember.SyncAlways {
+		fsync = "always"
+	}
+	return []setting{
+		{"requirepass", func() string { return s.password }, func(v string) error { s.password = strings.Clone(v); return nil }},
+		{"client-output-buffer-limit", s.outputLimitsText, s.setOutputLimits},
+		{"notify-keyspace-events", func() string { return s.notifications.String() }, func(v string) (err error) {
+			s.notifications, err = pubsub.ParseClasses(v)
+			return err
+		}},
+		integer("maxclients", &s.maxClients, 1, math.MaxUint32),
+		size("proto-max-bulk-len", &s.maxBulk, 1<<20, resp.MaxBulk),
+		integer("slowlog-log-slower-than", &s.slowMicros, -1, unbounded),
+		integer("slowlog-max-len", &s.slowEntries, 0, unbounded),
+		integer("slowlog-entry-max-argc", &s.slowArgs, 2, math.MaxInt32),
+		size("slowlog-entry-max-string-len", &s.slowArgBytes, 1, unbounded),
+
+		integer("hash-max-listpack-entries hash-max-ziplist-entries", &p.HashEntries, 0, math.MaxInt),
+		size("hash-max-listpack-value hash-max-ziplist-value", &p.HashValue, 0, math.MaxInt),
+		integer("list-max-listpack-size list-max-ziplist-size", &p.ListSize, math.MinInt32, math.MaxInt32),
+		integer("set-max-intset-entries", &p.IntsetEntries, 0, math.MaxInt),
+		integer("set-max-listpack-entries", &p.SetEntries, 0, math.MaxInt),
+		integer("set-max-listpack-value", &p.SetValue, 0, math.MaxInt),
+		integer("zset-max-listpack-entries zset-max-ziplist-entries", &p.ZSetEntries, 0, math.MaxInt),
+		size("zset-max-listpack-value zset-max-ziplist-value", &p.ZSetValue, 0, math.MaxInt),
+		size("hll-sparse-max-bytes", &p.HLLSparseBytes, 0, math.MaxInt),
+		integer("stream-node-max-entries", &p.StreamNodeEntries, 0, math.MaxInt),
+		size("stream-node-max-bytes", &p.StreamNodeBytes, 0, math.MaxInt),
+
+		fixed("appendonly", yesOrNo(s.disk.Durable)),
+		fixed("appendfsync", fsync),
+		fixed("client-query-buffer-limit", strconv.Itoa(maxStash)),
+		fixed("cluster-enabled", "no"),
+		fixed("databases", "16"),
+		fixed("protected-mode", "yes"),
+		fixed("save", ""),
+		fixed("timeout", "0"),
+	}
+}
+
+func yesOrNo(b bool) string {
+	if b {
+		return "yes"
+	}
+	return "no"
+}
+
+func fixed(name, value string) setting {
+	return setting{names: name, get: func() string { return value }}
+}
+
+func integer[T int | int64](names string, field *T, lo, hi T) setting {
+	return numeric(names, field, lo, hi, number.ParseInt, "argument couldn't be parsed into an integer")
+}
+
+// size is a number of bytes, which may have a unit.
+func size[T int | int64](names string, field *T, lo, hi T) setting {
+	return numeric(names, field, lo, hi, parseSize, "argument must be a memory value")
+}
+
+func numeric[T int | int64](names string, field *T, lo, hi T, parse func(string) (int64, bool), malformed string) setting {
+	return setting{names, func() string { return fmt.Sprint(*field) }, func(v string) error {
+		n, ok := parse(v)
+		if !ok {
+			return errors.New(malformed)
+		}
+		if n < int64(lo) || n > int64(hi) {
+			return fmt.Errorf("argument must be between %d and %d inclusive", lo, hi)
+		}
+		*field = T(n)
+		return nil
+	}}
+}
+
+// parseSize reads a size as Redis does: "1k" is 1000 and "1kb" is 1024, in either case.
+func parseSize(s string) (int64, bool) {
+	suffix := strings.TrimLeft(s, "0123456789")
+	unit := map[string]int64{
+		"": 1, "b": 1, "k": 1e3, "kb": 1 << 10, "m": 1e6, "mb": 1 << 20, "g": 1e9, "gb": 1 << 30,
+	}[strings.ToLower(suffix)]
+	n, err := strconv.ParseInt(s[:len(s)-len(suffix)], 10, 64)
+	return n * unit, err == nil && unit != 0 && n <= math.MaxInt64/unit
+}
+
+func (c *config) outputLimitsText() string {
+	var text []string
+	for class, name := range []string{classNormal: "normal", classReplica: "slave", classPubSub: "pubsub"} {
+		limit := c.outputLimits[class]
+		text = append(text, fmt.Sprintf("%s %d %d %d", name, limit.hard, limit.soft, limit.softSeconds))
+	}
+	return strings.Join(text, " ")
+}
+
+func (c *config) setOutputLimits(text string) error {
+	byName := map[string]clientClass{"normal": classNormal, "slave": classReplica, "replica": classReplica, "pubsub": classPubSub}
+	words := strings.Fields(text)
+	if len(words)%4 != 0 {
+		return errors.New("Wrong number of arguments in buffer limit configuration.")
+	}
+	for ; len(words) > 0; words = words[4:] {
+		class, known := byName[strings.ToLower(words[0])]
+		if !known {
+			return errors.New("Invalid client class specified in buffer limit configuration.")
+		}
+		hard, hardOK := parseSize(words[1])
+		soft, softOK := parseSize(words[2])
+		seconds, secondsOK := number.ParseInt(words[3])
+		if !hardOK || !softOK || !secondsOK || seconds < 0 {
+			return errors.New("Error in hard, soft or soft_seconds setting in buffer limit configuration.")
+		}
+		c.outputLimits[class] = outputLimit{hard, soft, seconds}
+	}
+	return nil
+}
