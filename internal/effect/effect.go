@@ -71,6 +71,15 @@ const (
 // Effects on lists.
 
 // Effects on sets.
+const (
+	// SetAdd adds a member.
+	SetAdd Code = 0x30
+	// SetRemove removes a member.
+	SetRemove Code = 0x31
+	// SetReserve says what form a new set has (0 intset, 1 listpack, 2 hashtable),
+	// how many members it is about to get, and their average bytes.
+	SetReserve Code = 0x32
+)
 
 // Effects on hashes.
 const (
@@ -109,6 +118,9 @@ var signatures = [256]string{
 	// Lists.
 
 	// Sets.
+	SetAdd:     ":s",
+	SetRemove:  ":s",
+	SetReserve: ":iii",
 
 	// Hashes.
 	HashSet:      ":ss",

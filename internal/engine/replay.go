@@ -81,7 +81,8 @@ func (e *Edit) replay(payload []byte) error {
 
 		// Lists.
 
-		// Sets.
+		case effect.Sets:
+			err = e.replaySet(&r)
 
 		case effect.Hashes:
 			err = e.replayHash(&r)

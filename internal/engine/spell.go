@@ -33,9 +33,10 @@ func Spell(payload []byte) ([]Command, error) {
 		case effect.Strings:
 			s.spellString()
 
-			// Lists.
+		// Lists.
 
-			// Sets.
+		case effect.Sets:
+			s.spellSet()
 
 		case effect.Hashes:
 			s.spellHash()

@@ -274,7 +274,9 @@ func (s *Set) addSets(sets []*Set, c Config) *Set {
 // ofInts returns the set of values, which are distinct and in order.
 func ofInts(values []int64, c Config) *Set {
 	s := &Set{ints: intsOf(values)}
-	s.Expect(len(values), c)
+	if len(values) > c.MaxInts {
+		s.toTable(c)
+	}
 	return s.orNil()
 }
 

@@ -55,17 +55,6 @@ type Set struct {
 	list  packed.List
 }
 
-// New returns an empty set in the form that suits n members like first.
-func New(first string, n int, c Config) *Set {
-	if _, ok := number.ParseInt(first); ok && n <= c.MaxInts {
-		return Empty(Intset, 0, 0, 0)
-	}
-	if n <= c.MaxEntries {
-		return Empty(Listpack, 0, 0, 0)
-	}
-	return Empty(Hashtable, 0, 0, c.Salt)
-}
-
 // Empty returns an empty set in a given form. A table has room for n members of about a length.
 func Empty(e Encoding, n, length int, salt uint64) *Set {
 	switch e {
@@ -139,12 +128,45 @@ func (s *Set) Has(member string) bool {
 	return i >= 0
 }
 
-// Expect makes the set a table if n members alone are too many for its form, as
-// Redis does before it looks at the members of an SADD.
-func (s *Set) Expect(n int, c Config) {
-	if s.ints != nil && n > c.MaxInts || s.Encoding() == Listpack && n > c.MaxEntries {
-		s.toTable(c)
+// Expect chooses a form for the members that are about to be added, as Redis
+// does for SADD: by how many they are, and if the set is empty by the first.
+func (s *Set) Expect(members []string, c Config) {
+	n := len(members)
+	switch {
+	case n == 0 || s.table != nil:
+	case s.Len() > 0:
+		if s.ints != nil && n > c.MaxInts || s.ints == nil && n > c.MaxEntries {
+			s.toTable(c)
+		}
+	case n <= c.MaxInts && isInt(members[0]):
+		*s = Set{ints: makeInts(2, n)}
+	case n > c.MaxEntries:
+		// Members may repeat, so only the first few thousand are trusted.
+		n = min(n, maxExpected)
+		bytes := 0
+		for _, member := range members[:n] {
+			bytes += min(len(member), hashtable.MaxInline)
+		}
+		*s = Set{table: hashtable.New(c.Salt, n, bytes/n)}
 	}
+}
+
+const maxExpected = 4096
+
+func isInt(member string) bool {
+	_, ok := number.ParseInt(member)
+	return ok
+}
+
+// Repacked returns a table's members as a new listpack, or nil if they do not fit one.
+func (s *Set) Repacked(c Config) *Set {
+	if s.table == nil || s.Len() > c.MaxEntries {
+		return nil
+	}
+	if small := new(Set).addSets([]*Set{s}, c); small != nil && small.table == nil {
+		return small
+	}
+	return nil
 }
 
 // Add inserts a copy of member and reports whether it is new.

@@ -17,7 +17,9 @@ import (
 var defaults = Config{MaxInts: 512, MaxEntries: 128, MaxValue: 64, Salt: 1}
 
 func of(c Config, members ...string) *Set {
-	return New(members[0], len(members), c).addAll(members, c)
+	s := new(Set)
+	s.Expect(members, c)
+	return s.addAll(members, c)
 }
 
 func numbered(prefix string, n int) []string {
@@ -53,7 +55,7 @@ func TestAgainstMap(t *testing.T) {
 	for seed := range uint64(200) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		c := Config{MaxInts: r.IntN(60), MaxEntries: r.IntN(60), MaxValue: r.IntN(100), Salt: seed}
-		s, model, spread := New("1", 1, c), map[string]bool{}, 1+r.IntN(80)
+		s, model, spread := Empty(Intset, 0, 0, 0), map[string]bool{}, 1+r.IntN(80)
 		var frozen *Set
 		var frozenModel map[string]bool
 		for i := range 200 {
@@ -76,7 +78,7 @@ func TestAgainstMap(t *testing.T) {
 }
 
 func TestEncodings(t *testing.T) {
-	grown := func(members ...string) *Set { return New(members[0], 1, defaults).addAll(members, defaults) }
+	grown := func(members ...string) *Set { return of(defaults, members[0]).addAll(members, defaults) }
 	for want, sets := range map[Encoding][]*Set{
 		Intset:   {grown(numbered("", 512)...), grown("-9223372036854775808")},
 		Listpack: {grown(numbered("m", 128)...), grown(append(numbered("", 127), "a")...), grown("1", "01"), grown(strings.Repeat("x", 64))},
