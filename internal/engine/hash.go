@@ -163,7 +163,7 @@ func (h *HashHandle) deleteDue(limit int) {
 
 func (h *HashHandle) packing() hash.Packing {
 	p := h.e.Packing()
-	return hash.Packing{MaxFields: p.HashEntries, MaxLen: p.HashValue, Salt: h.hash}
+	return hash.Packing{MaxFields: p.HashEntries, MaxLen: p.HashValue, Salt: h.salt()}
 }
 
 // Get returns the value of field, as a view that is valid until the next change.
