@@ -16,7 +16,13 @@ type coverage map[string]map[string]bool
 // newCoverage takes what there is to reach in the grammars' groups from the reply to COMMAND DOCS.
 func newCoverage(docs resp.Value, grammars []grammar) coverage {
 	c := coverage{}
-	c.addCommands(docs, grammars)
+	for name, doc := range probe.CommandDocs(docs) {
+		if slices.ContainsFunc(grammars, func(g grammar) bool { return g.group == probe.Field(doc, "group").Str }) {
+			name = strings.ToUpper(strings.ReplaceAll(name, "|", " "))
+			c[name] = map[string]bool{}
+			c.addWords(name, doc)
+		}
+	}
 	for _, g := range grammars {
 		for _, skip := range g.skips {
 			maps.DeleteFunc(c, func(name string, _ map[string]bool) bool { return strings.HasPrefix(name+" ", skip+" ") })
@@ -26,18 +32,6 @@ func newCoverage(docs resp.Value, grammars []grammar) coverage {
 		}
 	}
 	return c
-}
-
-func (c coverage) addCommands(docs resp.Value, grammars []grammar) {
-	for pair := range slices.Chunk(docs.Elems, 2) {
-		name, doc := strings.ToUpper(strings.ReplaceAll(pair[0].Str, "|", " ")), pair[1]
-		if subcommands := probe.Field(doc, "subcommands"); len(subcommands.Elems) > 0 {
-			c.addCommands(subcommands, grammars)
-		} else if slices.ContainsFunc(grammars, func(g grammar) bool { return g.group == probe.Field(doc, "group").Str }) {
-			c[name] = map[string]bool{}
-			c.addWords(name, doc)
-		}
-	}
 }
 
 func (c coverage) addWords(name string, doc resp.Value) {

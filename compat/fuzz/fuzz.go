@@ -40,11 +40,11 @@ func Run(o Options) (report Report, err error) {
 	if err != nil {
 		return report, err
 	}
-	docs, err := ask(o.Reference, probe.Command{"COMMAND", "DOCS"})
+	docs, err := Ask(o.Reference, probe.Command{"COMMAND", "DOCS"})
 	if err != nil {
 		return report, err
 	}
-	known, err := ask(o.Subject, probe.Command{"COMMAND", "LIST"})
+	known, err := Ask(o.Subject, probe.Command{"COMMAND", "LIST"})
 	if err != nil {
 		return report, err
 	}
@@ -68,7 +68,8 @@ func Run(o Options) (report Report, err error) {
 	return report, nil
 }
 
-func ask(target Target, command probe.Command) (resp.Value, error) {
+// Ask returns the reply of a fresh server to one command.
+func Ask(target Target, command probe.Command) (resp.Value, error) {
 	server, err := target.Fresh()
 	if err != nil {
 		return resp.Value{}, err

@@ -32,10 +32,13 @@ type line struct {
 	term   term
 }
 
+func builtinWords() map[string]term {
+	return map[string]term{"n": count, "$1": firstArgument, ";": nextCommand}
+}
+
 // loadGrammars returns the common grammar, and those that the names select: all, if there are none.
 func loadGrammars(names []string) (common grammar, selected []grammar, err error) {
-	builtin := map[string]term{"n": count, "$1": firstArgument, ";": nextCommand}
-	if common, err = loadGrammar(commonFile, builtin); err != nil {
+	if common, err = loadGrammar(commonFile, builtinWords()); err != nil {
 		return common, nil, err
 	}
 	if len(names) == 0 {

@@ -158,7 +158,7 @@ func (m *match) compareState() error {
 	}
 	err := m.compare(named("the contents"), func(s *side) (_ []string, err error) {
 		s.keys, err = s.inspector.Contents()
-		return describe(s.keys, m.Encodings), err
+		return probe.Describe(s.keys, m.Encodings), err
 	})
 	if err != nil {
 		return err
@@ -177,7 +177,7 @@ func (m *match) compareCopies() error {
 		return &mismatch{what: "the copies", got: "failure: " + err.Error()}
 	}
 	for _, name := range slices.Sorted(maps.Keys(copies)) {
-		if err := differ(named("the contents "+name), describe(m.reference.keys, false), describe(copies[name], false)); err != nil {
+		if err := differ(named("the contents "+name), probe.Describe(m.reference.keys, false), probe.Describe(copies[name], false)); err != nil {
 			return err
 		}
 	}

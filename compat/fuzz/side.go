@@ -127,14 +127,3 @@ func (s *side) advance(d time.Duration) error {
 	_, eventsErr := s.events()
 	return errors.Join(err, eventsErr)
 }
-
-// describe returns a line for each key.
-func describe(keys []probe.Key, encodings bool) []string {
-	lines := make([]string, len(keys))
-	for i, k := range keys {
-		if lines[i] = k.String(); encodings {
-			lines[i] = "(" + k.Encoding + ") " + lines[i]
-		}
-	}
-	return lines
-}

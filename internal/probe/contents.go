@@ -26,6 +26,17 @@ func (k Key) String() string {
 	return fmt.Sprintf("db %d: %s %q, deadline %d: %s", k.DB, k.Type, k.Name, k.Deadline, k.Value)
 }
 
+// Describe returns a line for each key, with or without its encoding.
+func Describe(keys []Key, encodings bool) []string {
+	lines := make([]string, len(keys))
+	for i, k := range keys {
+		if lines[i] = k.String(); encodings {
+			lines[i] = "(" + k.Encoding + ") " + lines[i]
+		}
+	}
+	return lines
+}
+
 // Select returns the command that selects a database.
 func Select(db int) Command { return Command{"SELECT", strconv.Itoa(db)} }
 

@@ -2,7 +2,12 @@
 // puts unordered replies in order, and reads a server's whole contents.
 package probe
 
-import "github.com/ember/ember/internal/resp"
+import (
+	"maps"
+	"slices"
+
+	"github.com/ember/ember/internal/resp"
+)
 
 // Texts returns the strings of an aggregate reply.
 func Texts(r resp.Value) []string {
@@ -21,4 +26,18 @@ func Field(r resp.Value, key string) resp.Value {
 		}
 	}
 	return resp.Value{}
+}
+
+// CommandDocs walks the reply to COMMAND DOCS. In place of a command that has subcommands,
+// it gives those, named as in "client|list".
+func CommandDocs(docs resp.Value) map[string]resp.Value {
+	commands := map[string]resp.Value{}
+	for pair := range slices.Chunk(docs.Elems, 2) {
+		if subcommands := Field(pair[1], "subcommands"); len(subcommands.Elems) > 0 {
+			maps.Copy(commands, CommandDocs(subcommands))
+		} else {
+			commands[pair[0].Str] = pair[1]
+		}
+	}
+	return commands
 }

@@ -39,6 +39,8 @@ func run(o fuzz.Options, subject string) (err error) {
 	}
 	defer o.Reference.Close()
 	switch subject {
+	case "ember":
+		o.Subject = fuzz.Ember()
 	case "redis":
 		o.Subject, err = fuzz.Real(reference.Redis)
 	case "valkey":
