@@ -2,11 +2,13 @@ package ember_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/ember/ember"
 	"github.com/stretchr/testify/require"
@@ -65,4 +67,41 @@ func BenchmarkMillionKeys(b *testing.B) {
 			b.StartTimer()
 		}
 	})
+}
+
+// BenchmarkStall reports the longest that a write takes while a snapshot is written.
+func BenchmarkStall(b *testing.B) {
+	const n = 10_000_000
+	value := strings.Repeat("v", 32)
+	for name, write := range map[string]func(c ember.Commands, i int) error{
+		"keys": func(c ember.Commands, i int) error { return c.Set(fmt.Sprintf("key:%012d", i), value) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			s := must(ember.Open(b.TempDir(), ember.WithSync(ember.SyncEverySecond)))
+			require.NoError(b, s.Batch(func(c ember.Commands) (err error) {
+				for i := 0; i < n && err == nil; i++ {
+					err = write(c, i)
+				}
+				return err
+			}))
+			require.NoError(b, s.Snapshot())
+			runtime.GC()
+			var longest time.Duration
+			for b.Loop() {
+				done := make(chan error, 1)
+				go func() { done <- s.Snapshot() }()
+				for len(done) == 0 {
+					began := time.Now()
+					err := write(s.Commands, rand.IntN(n))
+					longest = max(longest, time.Since(began))
+					if err != nil {
+						b.Fatal(err)
+					}
+				}
+				require.NoError(b, <-done)
+			}
+			b.ReportMetric(float64(longest)/1e6, "ms-stall")
+			require.NoError(b, s.Close())
+		})
+	}
 }

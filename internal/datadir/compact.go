@@ -14,7 +14,8 @@ import (
 //
 // Compaction starts when the files reach 1.5 times the live data plus the
 // slack. The new snapshot makes that 2.5 times, which leaves half the live
-// data plus 40 MB for the writes that arrive meanwhile.
+// data plus 40 MB for the writes that arrive meanwhile. Writers that are
+// faster than that are not held back: the files shrink when they slow down.
 const DefaultSlack = 24 << 20
 
 // grew notes a write to the log, and starts a compaction if one is due.
@@ -47,18 +48,30 @@ func (d *Dir) due() bool {
 }
 
 func (d *Dir) compact() {
-	d.turn <- struct{}{}
-	if d.due() {
-		// Nobody waits for this one, so it leaves half of the cores to the program.
-		if err := d.snapshot(max(1, runtime.GOMAXPROCS(0)/2)); err != nil {
-			d.review.Store(d.logBytes.Load() + d.opts.Slack)
-			d.opts.Logger.Warn("ember: compaction failed, and is tried again when the log has grown", "dir", d.dir, "error", err)
-		}
+	// Nobody waits for it, so it leaves half of the cores to the program, unless the writers are outrunning it.
+	workers := max(1, runtime.GOMAXPROCS(0)/2)
+	for again := true; again; workers = runtime.GOMAXPROCS(0) {
+		again = d.compactIfDue(workers)
+		d.mu.Lock()
+		again = again && !d.draining
+		d.compacting = again
+		d.mu.Unlock()
 	}
-	<-d.turn
-	d.mu.Lock()
-	d.compacting = false
-	d.mu.Unlock()
+}
+
+// compactIfDue reports whether it wrote a snapshot.
+func (d *Dir) compactIfDue(workers int) bool {
+	d.turn <- struct{}{}
+	defer func() { <-d.turn }()
+	if !d.due() {
+		return false
+	}
+	err := d.snapshot(workers)
+	if err != nil {
+		d.review.Store(d.logBytes.Load() + d.opts.Slack)
+		d.opts.Logger.Warn("ember: compaction failed, and is tried again when the log has grown", "dir", d.dir, "error", err)
+	}
+	return err == nil
 }
 
 // Snapshot writes a snapshot of the present state, and deletes the files that it replaces.
