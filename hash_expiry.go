@@ -23,9 +23,6 @@ const (
 	FieldDeleted FieldResult = 2
 )
 
-// maxFieldDeadline is the latest that Redis lets a field have, in the year 4199.
-const maxFieldDeadline = 1<<46 - 1
-
 var errFieldDeadline = invalid("a field's deadline is after the year 4199", "ERR invalid expire time")
 
 // A retiming changes the deadlines of a hash's fields, and then notifies once for them all.
@@ -38,7 +35,7 @@ type retiming struct {
 
 func newRetiming(e *engine.Edit, x Expiry, when ExpireCondition) (retiming, error) {
 	deadline := x.deadline(e.View)
-	if deadline > maxFieldDeadline {
+	if deadline > engine.MaxFieldDeadline {
 		return retiming{}, errFieldDeadline
 	}
 	return retiming{deadline: deadline, passed: e.Passed(deadline), when: when}, nil

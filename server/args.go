@@ -3,6 +3,7 @@ package server
 import (
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/ember/ember/internal/number"
@@ -135,11 +136,24 @@ func (a *arguments) floatOr(err error) float64 {
 	return f
 }
 
-// cursor reads the cursor of a scan.
+// cursor reads the cursor of a scan. Redis refuses a negative one that is spelled
+// canonically, and reads any other as C does: after spaces, with a sign that wraps around.
 func (a *arguments) cursor() uint64 {
-	n, err := strconv.ParseUint(a.next(), 10, 64)
+	word := a.next()
+	if n, ok := number.ParseInt(word); ok && n < 0 {
+		a.fail(errCursor)
+	}
+	word, _, _ = strings.Cut(strings.TrimLeft(word, " \t\n\v\f\r"), "\x00")
+	digits, negative := strings.CutPrefix(word, "-")
+	if !negative {
+		digits = strings.TrimPrefix(word, "+")
+	}
+	n, err := strconv.ParseUint(digits, 10, 64)
 	if err != nil {
 		a.fail(errCursor)
+	}
+	if negative {
+		return -n
 	}
 	return n
 }

@@ -83,6 +83,19 @@ func (r *reply) strings(elems []string, err error) error {
 	return err
 }
 
+// optionals writes an array, with null for each string that was not found.
+func (r *reply) optionals(elems []ember.Optional[string], err error) error {
+	r.Array(len(elems))
+	for _, s := range elems {
+		if s.Found {
+			r.Bulk(s.Value)
+		} else {
+			r.Null()
+		}
+	}
+	return err
+}
+
 // members writes a set.
 func (r *reply) members(elems []string, err error) error {
 	if err == nil {

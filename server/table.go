@@ -51,6 +51,7 @@ func groups() []group {
 		{"sorted-set", aclSortedSet, zsetCommands},
 		{"hash", aclHash, hashCommands},
 		{"generic", 0, keyCommands},
+		{"server", 0, databaseCommands},
 		{"generic", 0, waitCommands},
 		{"connection", 0, connectionCommands},
 		{"connection", 0, clientCommands},

@@ -11,6 +11,9 @@ import (
 	"github.com/ember/ember/internal/keyspace"
 )
 
+// MaxFieldDeadline is the latest that Redis lets a field have, in the year 4199.
+const MaxFieldDeadline = 1<<46 - 1
+
 type hashValue struct{ *hash.Hash }
 
 func (hashValue) Kind() keyspace.Kind { return keyspace.Hash }
