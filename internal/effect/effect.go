@@ -96,6 +96,16 @@ const (
 )
 
 // Effects on sorted sets.
+const (
+	// ZSetPut gives a member a score. It never changes the set's form.
+	ZSetPut Code = 0x50
+	// ZSetRemove removes a member.
+	ZSetRemove Code = 0x51
+	// ZSetRemoveRange removes the ranks from one up to, but not including, another.
+	ZSetRemoveRange Code = 0x52
+	// ZSetExpand makes a small set large, with room for so many members of about a length.
+	ZSetExpand Code = 0x53
+)
 
 // Effects on streams.
 
@@ -130,6 +140,10 @@ var signatures = [256]string{
 	HashReserve:  ":ii",
 
 	// Sorted sets.
+	ZSetPut:         ":sf",
+	ZSetRemove:      ":s",
+	ZSetRemoveRange: ":ii",
+	ZSetExpand:      ":ii",
 
 	// Streams.
 

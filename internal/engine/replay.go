@@ -87,7 +87,8 @@ func (e *Edit) replay(payload []byte) error {
 		case effect.Hashes:
 			err = e.replayHash(&r)
 
-		// Sorted sets.
+		case effect.SortedSets:
+			err = e.replayZSet(&r)
 
 		// Streams.
 

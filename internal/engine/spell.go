@@ -41,7 +41,8 @@ func Spell(payload []byte) ([]Command, error) {
 		case effect.Hashes:
 			s.spellHash()
 
-			// Sorted sets.
+		case effect.SortedSets:
+			s.spellZSet()
 
 			// Streams.
 

@@ -11,7 +11,11 @@
 // product with a sum, which it would do on some processors only.
 package geo
 
-import "math"
+import (
+	"fmt"
+	"math"
+	"strings"
+)
 
 // The limits of a position, in degrees. Latitude ends where Web Mercator does.
 const (
@@ -32,6 +36,12 @@ type Point struct{ Lon, Lat float64 }
 // Valid reports whether p lies within the limits.
 func (p Point) Valid() bool {
 	return math.Abs(p.Lon) <= MaxLongitude && math.Abs(p.Lat) <= MaxLatitude
+}
+
+// Refusal returns Redis's reply to a point that is not valid.
+func (p Point) Refusal() string {
+	pair := fmt.Sprintf("%f,%f", p.Lon, p.Lat)
+	return "ERR invalid longitude,latitude pair " + strings.NewReplacer("+Inf", "inf", "Inf", "inf").Replace(pair)
 }
 
 // Score returns the score of the cell that holds p, which must be valid.

@@ -38,12 +38,13 @@ func Values(entries []Entry) iter.Seq2[string, float64] {
 // time. It is small if the limits allow. It walks the entries more than once.
 func Build(entries iter.Seq2[string, float64], limits Limits, salt uint64) *Set {
 	var n, longest int
-	var bytes int64
+	var text, bytes int64
 	for member := range entries {
-		n, longest, bytes = n+1, max(longest, len(member)), bytes+cost(member)
+		n, longest = n+1, max(longest, len(member))
+		text, bytes = text+int64(len(member)), bytes+cost(member)
 	}
 	if !limits.admit(n, longest, bytes) {
-		return newLarge(n, bytes, entries, salt)
+		return newLarge(entries, n, int(text/int64(max(n, 1))), salt)
 	}
 	s := new(Set)
 	s.small.Reserve(0, int(bytes))
@@ -55,9 +56,9 @@ func Build(entries iter.Seq2[string, float64], limits Limits, salt uint64) *Set 
 	return s
 }
 
-// newLarge returns a large set of n entries that cost about so many bytes.
-func newLarge(n int, bytes int64, entries iter.Seq2[string, float64], salt uint64) *Set {
-	s := &Set{tree: ranktree.Build(entries), index: hashtable.New(salt, n, max(int(bytes/int64(n+1))-1, 0))}
+// newLarge returns a large set of entries, with room for n members of about a length.
+func newLarge(entries iter.Seq2[string, float64], n, length int, salt uint64) *Set {
+	s := &Set{tree: ranktree.Build(entries), index: hashtable.New(salt, n, length+scoreSize)}
 	for member, score := range entries {
 		var buf [scoreSize]byte
 		s.index.Add(member, string(encode(&buf, score)))

@@ -152,10 +152,9 @@ func (l Limits) admit(entries, longest int, bytes int64) bool {
 // cost returns the most that a member and its score add to a small set.
 func cost(member string) int64 { return int64(packed.Cost(len(member)) + packed.Cost(scoreSize)) }
 
-// Expand makes a small set large, with a salt for its hash table.
-func (s *Set) Expand(salt uint64) {
-	*s = *newLarge(s.Len(), int64(s.small.Bytes()), s.All(), salt)
-}
+// Expand makes a small set large. Its hash table has a salt, and room for n
+// members of about a length.
+func (s *Set) Expand(n, length int, salt uint64) { *s = *newLarge(s.All(), n, length, salt) }
 
 // Put gives a score to member, whose place is p.
 func (s *Set) Put(p Place, member string, score float64) {

@@ -42,7 +42,7 @@ func collect(all iter.Seq2[string, float64]) []Entry {
 
 func add(s *Set, member string, score float64, limits Limits) {
 	if _, ok := s.Score(member); !ok && !s.Admits(member, limits) {
-		s.Expand(7)
+		s.Expand(0, 0, 7)
 	}
 	s.Put(s.Find(member), member, score)
 }
@@ -175,7 +175,7 @@ func shuffled(n int) []Entry {
 
 func filled(entries []Entry) *Set {
 	s := new(Set)
-	s.Expand(1)
+	s.Expand(0, 0, 1)
 	for _, e := range entries {
 		s.Put(s.Find(e.Member), e.Member, e.Score)
 	}
