@@ -20,6 +20,7 @@ type cli struct {
 	LogFormat string     `default:"text" enum:"text,json" help:"Write the log, on standard error, as text or json."`
 
 	Serve serveCommand `cmd:"" help:"Serve a store to Redis clients."`
+	Check checkCommand `cmd:"" help:"Verify and summarise a store's directory, or salvage a damaged one."`
 }
 
 // env is what a subcommand is given besides its flags.

@@ -138,11 +138,18 @@ func (s *salvage) complete(m manifest, e entry) (bool, error) {
 	return err == nil && index.Complete, err
 }
 
-// file applies what is intact in one file. The entry gives its identity, so its header is not needed.
+// file applies what is intact in one file. The entry gives its identity, so a bad header is only noted.
 func (s *salvage) file(m manifest, e entry) error {
+	checked, err := s.open(s.fs.Open, m, e)
+	if err == nil {
+		err = checked.Close()
+	}
+	if err := s.note(err); err != nil {
+		return err
+	}
 	raw, err := s.fs.Open(s.path(e))
 	if errors.Is(err, fs.ErrNotExist) {
-		return s.note(&record.Damage{Path: s.path(e), Problem: "the file is missing"})
+		return nil
 	}
 	if err != nil {
 		return err

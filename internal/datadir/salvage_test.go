@@ -53,6 +53,7 @@ func TestSalvageNamesWhatWasLost(t *testing.T) {
 		"a log record":       {with(s.closed, logFile, flipped(log, 8*bytes.Index(log, []byte("value8")))), []int{8}, "transaction 9 is lost"},
 		"the log's end":      {with(s.closed, logFile, log[:bytes.Index(log, []byte("value10"))]), []int{10, 11}, "after 10"},
 		"the snapshot":       {with(s.closed, snapshotFile, nil), []int{0, 1, 2, 3, 4, 5}, "missing"},
+		"another's log":      {with(s.killed, logFile, newSample(t).killed[path(logFile)]), []int{6, 7, 8, 9, 10, 11}, "different stores"},
 		"the manifest":       {with(s.closed, manifestFile, nil), nil, "missing"},
 		"an older manifest":  {with(s.closed, manifestFile, s.early[path(manifestFile)]), nil, "does not describe"},
 		"another's manifest": {with(s.closed, manifestFile, newSample(t).closed[path(manifestFile)]), nil, "does not describe"},
