@@ -165,6 +165,7 @@ func (c Commands) HGetEx(key string, x Expiry, fields ...string) (values []Optio
 			value, found := h.Get(field)
 			values[i] = Optional[string]{strings.Clone(value), found}
 			if x.timed() || x.kind == expiryPersist {
+				h.AllowDeadlines() // unlike HPERSIST, even to take them away
 				r.apply(&h, field)
 			}
 		}

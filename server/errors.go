@@ -27,7 +27,7 @@ const (
 // replyText returns the error reply for err.
 func replyText(err error) string {
 	if r, ok := errors.AsType[refusal](err); ok {
-		return string(r)
+		return strings.TrimRight(string(r), "\r\n") // as Redis does, when an error ends in an argument
 	}
 	return errs.Reply(err)
 }
