@@ -72,6 +72,9 @@ func Counted(s string) *Bitmap {
 // Len returns the length of the string in bytes.
 func (b *Bitmap) Len() int { return b.length }
 
+// InOnePiece reports whether b came from [Counted] and has not been written.
+func (b *Bitmap) InOnePiece() bool { return b.whole != "" }
+
 // Size returns the heap bytes that the bitmap takes.
 func (b *Bitmap) Size() int64 {
 	return heap.Size(int(unsafe.Sizeof(*b))) + heap.SizeWithPointers(cap(b.groups)*pointerSize) + b.size

@@ -66,6 +66,18 @@ const (
 const (
 	// SetString replaces the key with a value, its form and a deadline.
 	SetString Code = 0x10
+	// StringWrite copies bytes to an offset, padding the string with zeros or creating it.
+	StringWrite Code = 0x11
+	// StringGrow pads the string with zeros to a greater length, or creates it.
+	StringGrow Code = 0x12
+	// StringBit makes the bit at an offset 0 or 1, padding the string with zeros or creating it.
+	StringBit Code = 0x13
+	// SketchNew creates an empty HyperLogLog.
+	SketchNew Code = 0x14
+	// SketchAdd takes an element into a HyperLogLog that may stay sparse up to so many bytes.
+	SketchAdd Code = 0x15
+	// SketchCount caches the count of a HyperLogLog.
+	SketchCount Code = 0x16
 )
 
 // Effects on lists.
@@ -123,7 +135,13 @@ var signatures = [256]string{
 	Reserve:   ":i",
 
 	// Strings.
-	SetString: ":sii",
+	SetString:   ":sii",
+	StringWrite: ":is",
+	StringGrow:  ":i",
+	StringBit:   ":ii",
+	SketchNew:   ":",
+	SketchAdd:   ":si",
+	SketchCount: ":i",
 
 	// Lists.
 

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/ember/ember/internal/bitmap"
 	"github.com/ember/ember/internal/effect"
 	"github.com/ember/ember/internal/errs"
 	"github.com/ember/ember/internal/event"
@@ -54,13 +55,10 @@ func settledForm(entry *keyspace.Entry) Form {
 	return Form(entry.Form())
 }
 
-// A text is a boxed value that is a string.
+// A text is a boxed value that is a string: a longString, a pagedString or a sketchString.
 type text interface {
 	Value
-	// Len returns its length in bytes.
-	Len() int
-	// String returns its bytes, which stay valid for ever.
-	String() string
+	source() bitmap.Source
 }
 
 // A longString is an immutable string that is too long to be inline.
@@ -69,53 +67,67 @@ type longString struct {
 	form Form
 }
 
-func (*longString) Kind() keyspace.Kind { return keyspace.String }
-func (s *longString) Size() int64       { return heap.Size(int(unsafe.Sizeof(*s))) + heap.Size(len(s.text)) }
-func (s *longString) Encoding() string  { return s.form.encoding(s.text, false) }
-func (*longString) Check() error        { return nil }
-func (s *longString) Len() int          { return len(s.text) }
-func (s *longString) String() string    { return s.text }
-func (s *longString) clone() Value      { return s }
-func (*longString) undoByCopy() bool    { return false }
-func (*longString) vacant() bool        { return false }
+func (*longString) Kind() keyspace.Kind     { return keyspace.String }
+func (s *longString) Size() int64           { return heap.Size(int(unsafe.Sizeof(*s))) + heap.Size(len(s.text)) }
+func (s *longString) Encoding() string      { return s.form.encoding(s.text, false) }
+func (*longString) Check() error            { return nil }
+func (s *longString) source() bitmap.Source { return bitmap.Flat(s.text) }
+func (s *longString) dump(w *effect.Writer) { dumpString(w, s.text, s.form) }
+func (s *longString) clone() Value          { return s }
+func (*longString) undoByCopy() bool        { return false }
+func (*longString) vacant() bool            { return false }
 
-func (s *longString) dump(w *effect.Writer) {
-	w.Add(effect.SetString).Str(s.text).Int(int64(s.form)).Int(0)
+func dumpString(w *effect.Writer, text string, form Form) {
+	w.Add(effect.SetString).Str(text).Int(int64(form)).Int(0)
+}
+
+// SourceOf returns the string in an entry, to be read while the entry is locked. A nil entry gives errs.NotFound.
+func SourceOf(entry *keyspace.Entry) (bitmap.Source, error) {
+	switch {
+	case entry == nil:
+		return bitmap.Source{}, errs.NotFound
+	case entry.IsInline():
+		return bitmap.Flat(entry.Inline()), nil
+	case entry.Kind() != keyspace.String:
+		return bitmap.Source{}, errs.WrongType
+	}
+	return entry.Value().(text).source(), nil
 }
 
 // StringOf returns the string in an entry, which stays valid for ever. A nil entry gives errs.NotFound.
 func StringOf(entry *keyspace.Entry) (string, error) {
-	switch {
-	case entry == nil:
-		return "", errs.NotFound
-	case entry.IsInline():
+	if entry != nil && entry.IsInline() {
 		return entry.Inline(), nil
-	case entry.Kind() != keyspace.String:
-		return "", errs.WrongType
 	}
-	return entry.Value().(text).String(), nil
+	s, err := SourceOf(entry)
+	return s.String(), err
 }
 
 // Get returns the string at key, which stays valid for ever, or errs.NotFound.
 func (v View) Get(key string) (string, error) { return StringOf(v.Entry(key)) }
 
+// Text returns the string at key without copying it. It is empty unless found.
+func (v View) Text(key string) (s bitmap.Source, found bool, err error) {
+	entry := v.Entry(key)
+	if entry == nil {
+		return s, false, nil
+	}
+	s, err = SourceOf(entry)
+	return s, err == nil, err
+}
+
 // StrLen returns the length of the string at key, or 0 if there is none.
 func (v View) StrLen(key string) (int, error) {
-	switch entry := v.Entry(key); {
-	case entry == nil:
-		return 0, nil
-	case entry.IsInline():
-		return len(entry.Inline()), nil
-	case entry.Kind() != keyspace.String:
-		return 0, errs.WrongType
-	default:
-		return entry.Value().(text).Len(), nil
-	}
+	s, _, err := v.Text(key)
+	return s.Len(), err
 }
 
 func (e *Edit) stringEntry(hash uint64, key, value string, form Form, deadline int64) *keyspace.Entry {
 	if len(key)+len(value) <= keyspace.MaxInline {
 		return keyspace.NewInline(key, value, uint8(form), deadline)
+	}
+	if len(value) >= minCounted {
+		return e.box(hash, key, pagedString{bitmap.Counted(value)}, deadline)
 	}
 	return e.box(hash, key, &longString{strings.Clone(value), form}, deadline)
 }
@@ -146,6 +158,12 @@ func (e *Edit) recordString(key, value string, form Form, deadline int64) {
 }
 
 func (e *Edit) replayString(r *effect.Reader) error {
+	switch r.Code {
+	case effect.StringWrite, effect.StringGrow, effect.StringBit:
+		return e.replayStringEdit(r)
+	case effect.SketchNew, effect.SketchAdd, effect.SketchCount:
+		return e.replaySketch(r)
+	}
 	if uint64(r.Int[0]) > uint64(Raw) || len(r.Str[0]) > MaxString {
 		return errs.Invalid
 	}
@@ -157,9 +175,22 @@ func (e *Edit) replayString(r *effect.Reader) error {
 }
 
 func (s *speller) spellString() {
-	if deadline := s.Int[1]; deadline != 0 {
-		s.add("SET", s.Key, s.Str[0], "PXAT", itoa(deadline))
-	} else {
-		s.add("SET", s.Key, s.Str[0])
+	switch text, n := s.Str[0], s.Int[0]; {
+	case s.Code == effect.SetString && s.Int[1] != 0:
+		s.add("SET", s.Key, text, "PXAT", itoa(s.Int[1]))
+	case s.Code == effect.SetString:
+		s.add("SET", s.Key, text)
+	case s.Code == effect.StringWrite:
+		s.add("SETRANGE", s.Key, itoa(n), text)
+	case s.Code == effect.StringGrow:
+		s.add("SETRANGE", s.Key, itoa(n-1), "\x00")
+	case s.Code == effect.StringBit:
+		s.add("SETBIT", s.Key, itoa(n), itoa(s.Int[1]))
+	case s.Code == effect.SketchNew:
+		s.join("PFADD")
+	case s.Code == effect.SketchAdd:
+		s.join("PFADD", text)
+	case s.Code == effect.SketchCount:
+		s.add("PFCOUNT", s.Key)
 	}
 }

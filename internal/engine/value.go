@@ -77,15 +77,24 @@ func (h *handle) own() {
 }
 
 // become stores another form of the same contents, which is no effect. An absent key is created.
-func (h *handle) become(value Value) {
-	var deadline int64
-	if h.entry != nil {
-		deadline = h.entry.Deadline()
-	} else {
+func (h *handle) become(value Value) { h.replace(h.e.box(h.hash, h.key, value, h.deadline())) }
+
+// replace stores entry at the key, and records no effect.
+func (h *handle) replace(entry *keyspace.Entry) {
+	if h.entry == nil {
 		h.e.announce(h.e.db, event.New, h.key)
 	}
-	h.value, h.entry = value, h.e.box(h.hash, h.key, value, deadline)
-	h.e.put(h.e.db, h.hash, h.entry)
+	h.entry = entry
+	h.value, _ = entry.Value().(Value)
+	h.e.put(h.e.db, h.hash, entry)
+}
+
+// deadline returns that of the key, or 0 if it has none or is absent.
+func (h *handle) deadline() int64 {
+	if h.entry == nil {
+		return 0
+	}
+	return h.entry.Deadline()
 }
 
 // Exists reports whether the key is there.

@@ -26,10 +26,10 @@ package hll
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"math/bits"
 	"unsafe"
 
+	"github.com/ember/ember/internal/errs"
 	"github.com/ember/ember/internal/heap"
 )
 
@@ -42,21 +42,20 @@ const (
 	encodingAt = 4
 	dense      = 0
 	sparse     = 1
+	cacheAt    = 8
 	staleAt    = HeaderLen - 1
 	staleBit   = 0x80
 	denseBody  = registers * 6 / 8
 
-	// CacheAt is the offset of the eight bytes that cache the count.
-	CacheAt = 8
 	// HeaderLen is the length of the header.
 	HeaderLen = 16
 )
 
 var (
 	// ErrNotSketch is the error for a string without a sketch's header and length.
-	ErrNotSketch = errors.New("hll: not a HyperLogLog")
+	ErrNotSketch = errs.Case(errs.WrongType, "the string is not a HyperLogLog", "WRONGTYPE Key is not a valid HyperLogLog string value.")
 	// ErrDamaged is the error for runs that do not add up to the registers.
-	ErrDamaged = errors.New("hll: damaged HyperLogLog")
+	ErrDamaged = errs.Case(errs.WrongType, "the string is a damaged HyperLogLog", "INVALIDOBJ Corrupted HLL object detected")
 )
 
 // CheckHeader returns ErrNotSketch unless a string of the given length that
@@ -69,23 +68,25 @@ func CheckHeader(prefix string, length int) error {
 	return nil
 }
 
-// Count estimates how many distinct elements the sketch s has seen, and reports
-// whether that came from its cache.
-func Count(s string) (n int64, cached bool, err error) {
+// Stale reports whether the sketch s, whose header is valid, has changed since its count was cached.
+func Stale(s string) bool { return s[staleAt]&staleBit != 0 }
+
+// Count estimates how many distinct elements the sketch s has seen, unless it has that cached.
+func Count(s string) (int64, error) {
 	if err := CheckHeader(s, len(s)); err != nil {
-		return 0, false, err
+		return 0, err
 	}
-	if s[staleAt]&staleBit == 0 {
-		return int64(binary.LittleEndian.Uint64(asBytes(s[CacheAt:]))), true, nil
+	if !Stale(s) {
+		return int64(binary.LittleEndian.Uint64(asBytes(s[cacheAt:]))), nil
 	}
 	if s[encodingAt] == dense {
-		return countDense(s), false, nil
+		return countDense(s), nil
 	}
 	var h histogram
 	if err := h.addRuns(asBytes(s[HeaderLen:])); err != nil {
-		return 0, false, err
+		return 0, err
 	}
-	return h.estimate(), false, nil
+	return h.estimate(), nil
 }
 
 // countDense is a function of its own so that only it needs 16 KB of stack.
@@ -130,11 +131,17 @@ func (s *Sketch) Clone() *Sketch { return &Sketch{data: bytes.Clone(s.data)} }
 
 // Check reports whether the sketch is whole. One that was parsed may not be.
 func (s *Sketch) Check() error {
-	return new(Union).Add(s.View())
+	if err := CheckHeader(s.View(), s.Len()); err != nil || s.data[encodingAt] == dense {
+		return err
+	}
+	return eachValue(s.data[HeaderLen:], func(int, run) {})
 }
 
+// Cache returns the cached count, which is negative if it is stale.
+func (s *Sketch) Cache() int64 { return int64(binary.LittleEndian.Uint64(s.data[cacheAt:])) }
+
 // SetCache stores n as the count.
-func (s *Sketch) SetCache(n int64) { binary.LittleEndian.PutUint64(s.data[CacheAt:], uint64(n)) }
+func (s *Sketch) SetCache(n int64) { binary.LittleEndian.PutUint64(s.data[cacheAt:], uint64(n)) }
 
 // Add takes in an element and reports whether that changed the sketch. A sparse
 // sketch turns dense rather than grow beyond sparseMax bytes. If undo is not

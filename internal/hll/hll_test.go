@@ -47,10 +47,10 @@ func TestAddMatchesRedis(t *testing.T) {
 		require.Equal(t, want.length, s.Len())
 		require.Equal(t, want.checksum, checksum(s))
 		for _, wantCached := range []bool{false, true} {
-			n, cached, err := Count(s.View())
+			n, err := Count(s.View())
 			require.NoError(t, err)
 			require.Equal(t, want.count, n)
-			require.Equal(t, wantCached, cached)
+			require.Equal(t, wantCached, !Stale(s.View()))
 			s.SetCache(n)
 		}
 	}
@@ -158,7 +158,7 @@ func TestDamage(t *testing.T) {
 		empty + "\x80":                     ErrDamaged,
 		empty[:HeaderLen] + "\x7f\xfe\x83": ErrDamaged,
 	} {
-		_, _, err := Count(s)
+		_, err := Count(s)
 		require.ErrorIs(t, err, want, "%q", s)
 		require.ErrorIs(t, new(Union).Add(s), want, "%q", s)
 	}
@@ -169,7 +169,7 @@ func FuzzSketch(f *testing.F) {
 		f.Add(sketchOf(f, 0, n).View(), "element", uint16(sparseMax))
 	}
 	f.Fuzz(func(t *testing.T, data, element string, limit uint16) {
-		_, _, countErr := Count(data)
+		_, countErr := Count(data)
 		s, err := Parse(data)
 		if err != nil {
 			require.ErrorIs(t, countErr, ErrNotSketch)
