@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ember/ember/internal/probe"
 	"github.com/ember/ember/internal/resp"
@@ -39,6 +40,7 @@ type match struct {
 	Options
 	reference, subject *side
 	pending            []probe.Command
+	elapsed            time.Duration
 }
 
 // play returns a *mismatch if the sides differ, and another error if the comparison itself failed.
@@ -101,8 +103,10 @@ func (m *match) step(s step) error {
 		if err := m.compareState(); err != nil {
 			return err
 		}
+		jump := m.clearOfDeadlines(s.advance)
+		m.elapsed += jump
 		return m.compare(named("the jump of the clock"), func(side *side) ([]string, error) {
-			return nil, side.advance(s.advance)
+			return nil, side.advance(jump)
 		})
 	case s.has(subscribes):
 		if err := m.flush(); err != nil {
@@ -120,6 +124,19 @@ func (m *match) step(s step) error {
 		return m.realign(last)
 	}
 	return nil
+}
+
+// clearOfDeadlines lengthens a jump that would end on a deadline. In that one
+// millisecond Ember has expired the key or field, and Redis has not.
+func (m *match) clearOfDeadlines(jump time.Duration) time.Duration {
+	for ; ; jump += time.Millisecond {
+		end := probe.Epoch*1000 + (m.elapsed + jump).Milliseconds()
+		if !slices.ContainsFunc(m.reference.keys, func(k probe.Key) bool {
+			return k.Deadline == end || slices.Contains(k.FieldDeadlines, end)
+		}) {
+			return jump
+		}
+	}
 }
 
 // flush sends the pending commands to both sides at once, and compares the replies.

@@ -12,13 +12,14 @@ const databases = 16
 
 // A Key is all that a client can learn about one key.
 type Key struct {
-	DB       int
-	Name     string
-	Type     string
-	Encoding string
-	Deadline int64    // PEXPIRETIME's answer
-	Value    string   // with a hash's field deadlines, or a stream's groups
-	Fields   []string // of a hash
+	DB             int
+	Name           string
+	Type           string
+	Encoding       string
+	Deadline       int64    // PEXPIRETIME's answer
+	Value          string   // with a hash's field deadlines, or a stream's groups
+	Fields         []string // of a hash
+	FieldDeadlines []int64
 }
 
 // String describes k on one line, without its encoding.
@@ -86,6 +87,9 @@ func (c *Conn) Contents() ([]Key, error) {
 		return []Command{append(Command{"HPEXPIRETIME", k.Name, "FIELDS", strconv.Itoa(len(k.Fields))}, k.Fields...)}
 	}, func(k *Key, r []resp.Value) {
 		k.Value += ", field deadlines " + r[0].String()
+		for _, deadline := range r[0].Elems {
+			k.FieldDeadlines = append(k.FieldDeadlines, deadline.Int)
+		}
 	})
 }
 
