@@ -36,8 +36,14 @@ func (c Commands) Del(keys ...string) (deleted int, err error) {
 func (c Commands) Unlink(keys ...string) (int, error) { return c.Del(keys...) }
 
 // Exists returns how many of keys exist. A key counts each time that it is named.
-func (c Commands) Exists(keys ...string) (found int, err error) {
+func (c Commands) Exists(keys ...string) (int, error) { return c.countKeys(keys, false) }
+
+// Touch is [Commands.Exists] that counts as a use of the keys, for eviction.
+func (c Commands) Touch(keys ...string) (int, error) { return c.countKeys(keys, true) }
+
+func (c Commands) countKeys(keys []string, touch bool) (found int, err error) {
 	err = c.keys(keys...).Read(func(v engine.View) error {
+		v = v.Touching(touch)
 		for _, key := range keys {
 			if v.Entry(key) != nil {
 				found++
@@ -48,13 +54,10 @@ func (c Commands) Exists(keys ...string) (found int, err error) {
 	return found, err
 }
 
-// Touch counts as a use of keys, and returns how many exist.
-func (c Commands) Touch(keys ...string) (int, error) { return c.Exists(keys...) }
-
 // inspect returns something about the entry at key, or ErrNotFound.
 func inspect[T any](c Commands, key string, about func(*keyspace.Entry) T) (result T, err error) {
 	err = c.read(key, func(v engine.View) error {
-		entry := v.Entry(key)
+		entry := v.Touching(false).Entry(key)
 		if entry == nil {
 			return ErrNotFound
 		}

@@ -43,7 +43,7 @@ func (c Commands) ExpireWith(key string, x Expiry, when ExpireCondition) (change
 // TTL returns the time that key has left, [NoExpiry] if it is persistent, or [ErrNotFound].
 func (c Commands) TTL(key string) (ttl time.Duration, err error) {
 	err = c.read(key, func(v engine.View) error {
-		entry := v.Entry(key)
+		entry := v.Touching(false).Entry(key)
 		if entry == nil {
 			return ErrNotFound
 		}
@@ -58,7 +58,7 @@ func (c Commands) TTL(key string) (ttl time.Duration, err error) {
 // ExpireTime returns when key expires, the zero time if it is persistent, or [ErrNotFound].
 func (c Commands) ExpireTime(key string) (t time.Time, err error) {
 	err = c.read(key, func(v engine.View) error {
-		entry := v.Entry(key)
+		entry := v.Touching(false).Entry(key)
 		if entry == nil {
 			return ErrNotFound
 		}

@@ -21,6 +21,7 @@ type options struct {
 	seed    uint64
 	seeded  bool
 	backlog int64
+	limit   engine.Limit
 	disk    datadir.Options
 }
 
@@ -46,10 +47,11 @@ func (o options) with(opts []Option) (options, error) {
 func badOption(text string) error { return fmt.Errorf("%w: %s", ErrInvalid, text) }
 
 func (o options) engineConfig() engine.Config {
-	if o.seeded {
-		return engine.Config{Clock: o.clock, HashSeed: keyspace.Seed(o.seed), RandSeed: o.seed}
+	c := engine.Config{Clock: o.clock, HashSeed: keyspace.Seed(o.seed), RandSeed: o.seed, Limit: o.limit}
+	if !o.seeded {
+		c.HashSeed, c.RandSeed = keyspace.Seed(rand.Uint64()), rand.Uint64()
 	}
-	return engine.Config{Clock: o.clock, HashSeed: keyspace.Seed(rand.Uint64()), RandSeed: rand.Uint64()}
+	return c
 }
 
 // WithClock sets the source of time and timers. The default is the system's. See [ManualClock].

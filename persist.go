@@ -1,6 +1,7 @@
 package ember
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -62,10 +63,10 @@ func Open(dir string, opts ...Option) (*Store, error) {
 
 // leadDurably makes a store of a following engine, whose contents are those of d.
 func leadDurably(g *engine.Engine, d *datadir.Dir, o options) (*Store, error) {
-	if err := g.Lead(d.Log, d.Log.Last()); err != nil {
+	s := newStore(g, o)
+	if err := cmp.Or(s.scope().SetLimit(o.limit), g.Lead(d.Log, d.Log.Last())); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
-	s := newStore(g, o)
 	s.dir = d
 	// What expired while the store was closed is now gone for good, even if the clock is set back.
 	if d.Log.Sync() != nil {

@@ -15,6 +15,7 @@ type Store struct {
 	options options
 	dir     *datadir.Dir // nil for a store in memory
 
+	loads     loads
 	closeOnce sync.Once
 	closeErr  error
 }
@@ -51,10 +52,12 @@ func lead(g *engine.Engine, o options) (*Store, error) {
 func (s *Store) DB(n int) *Database { return &Database{s.in(n)} }
 
 // Fork returns an independent store in memory with the contents that s has now.
-// It copies no data: the two share it until one writes. Close the fork when done.
+// It copies no data: the two share it until one writes. It has no memory limit
+// unless opts give it one. Close the fork when done.
 func (s *Store) Fork(opts ...Option) (*Store, error) { return fork(s.session.Engine, s.options, opts) }
 
 func fork(g *engine.Engine, parent options, opts []Option) (*Store, error) {
+	parent.limit = engine.Limit{}
 	o, err := parent.with(opts)
 	if err != nil {
 		return nil, err
@@ -70,6 +73,9 @@ func fork(g *engine.Engine, parent options, opts []Option) (*Store, error) {
 // store's memory, timer and directory. Blocked and later calls get [ErrClosed].
 // Forks live on, and replicas keep what they have. Closing again does nothing.
 func (s *Store) Close() error {
-	s.closeOnce.Do(func() { s.closeErr = s.shutDown() })
+	s.closeOnce.Do(func() {
+		s.closeErr = s.shutDown()
+		s.loads.stop()
+	})
 	return s.closeErr
 }

@@ -13,8 +13,8 @@ import (
 
 // Get returns the string at key, or [ErrNotFound].
 func (c Commands) Get(key string) (value string, err error) {
-	if value, found, ok := c.scope().Peek(key); found {
-		return value, nil
+	if entry, ok := c.scope().Peek(key); entry != nil {
+		return entry.Inline(), nil
 	} else if ok {
 		return "", ErrNotFound
 	}
@@ -57,22 +57,24 @@ func (c Commands) Digest(key string) (string, error) {
 }
 
 // GetDel deletes the string at key and returns it, or [ErrNotFound].
-func (c Commands) GetDel(key string) (string, error) {
-	return c.getAnd(key, func(e *engine.Edit) { e.Delete(key) })
+func (c Commands) GetDel(key string) (value string, err error) {
+	err = c.write(key, func(e *engine.Edit) (err error) {
+		if value, err = e.Get(key); !errors.Is(err, ErrWrongType) {
+			e.Delete(key) // even an absent one, which a cache may be loading
+		}
+		return err
+	})
+	return value, err
 }
 
 // GetEx returns the string at key, or [ErrNotFound], and changes its deadline. The zero Expiry keeps it.
-func (c Commands) GetEx(key string, x Expiry) (string, error) {
+func (c Commands) GetEx(key string, x Expiry) (value string, err error) {
 	if err := x.check(); err != nil {
 		return "", err
 	}
-	return c.getAnd(key, func(e *engine.Edit) { x.apply(e, key) })
-}
-
-func (c Commands) getAnd(key string, then func(*engine.Edit)) (value string, err error) {
 	err = c.write(key, func(e *engine.Edit) (err error) {
 		if value, err = e.Get(key); err == nil {
-			then(e)
+			x.apply(e, key)
 		}
 		return err
 	})

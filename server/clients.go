@@ -369,4 +369,4 @@ func (c *call) killClients(filters map[string]clientFilter) int {
 	return len(views)
 }
 
-func (c *call) setNoTouch(on bool) { c.client.state.noTouch = on }
+func (c *call) setNoTouch(on bool) { c.client.state.noTouch, c.client.session.NoTouch = on, on }

@@ -55,8 +55,11 @@ func cmdConfigSet(c *call) error {
 	if c.args.left()%2 != 0 {
 		return errSyntax
 	}
-	c.server.configMu.Lock()
-	defer c.server.configMu.Unlock()
+	// Holding the store makes CONFIG SETs take turns.
+	return c.transact(c.setConfig)
+}
+
+func (c *call) setConfig() error {
 	old := c.server.settings()
 	next := old
 	list := next.list()
@@ -92,8 +95,7 @@ func cmdConfigSet(c *call) error {
 			return failed(change.name, err.Error())
 		}
 	}
-	c.server.apply(old, next)
-	return c.reply.ok(nil)
+	return c.reply.ok(c.apply(old, next))
 }
 
 func cmdConfigResetStat(c *call) error {

@@ -175,8 +175,8 @@ func (r *report) addSize(name string, bytes int64) {
 
 func (r *report) memory() {
 	r.addSize("used_memory", r.store.Bytes)
-	r.addSize("maxmemory", 0)
-	r.add("maxmemory_policy", "noeviction")
+	r.addSize("maxmemory", r.store.Limit.Bytes)
+	r.add("maxmemory_policy", r.store.Limit.Policy)
 }
 
 func (r *report) persistence() {
@@ -212,6 +212,7 @@ func (r *report) counts() {
 	r.add("total_net_output_bytes", s.sent)
 	r.add("rejected_connections", s.refused)
 	r.add("expired_keys", r.store.Expired-s.baseline.Expired)
+	r.add("evicted_keys", r.store.Evicted-s.baseline.Evicted)
 	r.add("keyspace_hits", r.store.Hits-s.baseline.Hits)
 	r.add("keyspace_misses", r.store.Misses-s.baseline.Misses)
 	r.add("pubsub_channels", r.topics[pubsub.Channel])

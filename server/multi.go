@@ -120,6 +120,9 @@ func cmdExec(c *call) error {
 
 // transact runs fn with the whole store locked and c.db inside the transaction. Nothing is undone, as in Redis.
 func (c *call) transact(fn func() error) error {
+	if c.inTransaction() {
+		return fn()
+	}
 	outer := c.session
 	defer c.enter(outer)
 	return c.scope().Transact(engine.TxOptions{}, func(scope engine.Scope) error {

@@ -58,7 +58,6 @@ type Server struct {
 
 	done       chan struct{} // closed when the server stops
 	goroutines sync.WaitGroup
-	configMu   sync.Mutex // makes CONFIG SETs take turns
 	watches    watches
 
 	// mu guards the rest. It may be taken inside a transaction, so never call the store while holding it.
@@ -89,6 +88,7 @@ func New(store *ember.Store, opts ...Option) *Server {
 		done:    make(chan struct{}),
 		clients: make(map[int64]*client),
 	}
+	_ = s.engine.TrackIdleTimes() // it fails only on a closed store, as every command will
 	s.startedAt = s.engine.Clock().Now()
 	s.config.Store(newConfig(o))
 	return s

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ember/ember"
 	"github.com/ember/ember/internal/engine"
+	"github.com/ember/ember/internal/evict"
 	"github.com/ember/ember/internal/number"
 	"github.com/ember/ember/internal/pubsub"
 	"github.com/ember/ember/internal/resp"
@@ -47,6 +48,7 @@ func newConfig(o serveropt.Options) *config {
 type settings struct {
 	config
 	packing       engine.Packing
+	limit         engine.Limit
 	notifications pubsub.Classes
 	disk          ember.DiskStats
 }
@@ -54,10 +56,17 @@ type settings struct {
 func (s *Server) settings() settings {
 	return settings{
 		config: *s.config.Load(), packing: s.engine.Packing(), notifications: s.engine.Notifications(), disk: s.store.DiskStats(),
+		limit: s.engine.Limit(),
 	}
 }
 
-func (s *Server) apply(old, next settings) {
+func (c *call) apply(old, next settings) error {
+	if next.limit != old.limit {
+		if err := c.scope().SetLimit(next.limit); err != nil {
+			return err
+		}
+	}
+	s := c.server
 	s.config.Store(&next.config)
 	if next.packing != old.packing {
 		s.engine.SetPacking(next.packing)
@@ -65,6 +74,7 @@ func (s *Server) apply(old, next settings) {
 	if next.notifications != old.notifications {
 		s.engine.SetNotifications(next.notifications)
 	}
+	return nil
 }
 
 // A setting is one parameter of CONFIG, bound to a field of some settings.
@@ -88,6 +98,8 @@ func (s *settings) list() []setting {
 			s.notifications, err = pubsub.ParseClasses(v)
 			return err
 		}},
+		size("maxmemory", &s.limit.Bytes, 0, unbounded),
+		{"maxmemory-policy", func() string { return s.limit.Policy.String() }, s.setPolicy},
 		integer("maxclients", &s.maxClients, 1, math.MaxUint32),
 		size("proto-max-bulk-len", &s.maxBulk, 1<<20, resp.MaxBulk),
 		integer("slowlog-log-slower-than", &s.slowMicros, -1, unbounded),
@@ -116,6 +128,16 @@ func (s *settings) list() []setting {
 		fixed("save", ""),
 		fixed("timeout", "0"),
 	}
+}
+
+func (s *settings) setPolicy(name string) error {
+	var p ember.EvictionPolicy
+	if p.UnmarshalText([]byte(name)) != nil {
+		return errors.New("argument(s) must be one of the following: volatile-lru, volatile-lfu, volatile-random, " +
+			"volatile-ttl, volatile-lrm, allkeys-lru, allkeys-lfu, allkeys-random, allkeys-lrm, noeviction")
+	}
+	s.limit.Policy = evict.Policy(p)
+	return nil
 }
 
 func yesOrNo(b bool) string {

@@ -21,7 +21,7 @@ func (sc Scope) begin(set uint64, mayOnlyRead bool) (*Edit, error) {
 			return nil, err
 		}
 	}
-	e.db, e.origin = sc.db, sc.session.Origin
+	e.db, e.origin, e.noTouch = sc.db, sc.session.Origin, sc.session.NoTouch
 	return e, nil
 }
 
@@ -51,45 +51,74 @@ func (g *Engine) begin(set uint64) (*Edit, error) {
 	return e, nil
 }
 
-// run runs a command, commits it, and with no lock held waits for the log.
+// run runs a command and commits it. Then, with no lock held, it evicts what is still too much and waits for the log.
 func (s *Session) run(e *Edit, fn func(*Edit) error) error {
-	ticket, err := e.run(fn)
-	if ticket != 0 {
-		if err := s.settle(ticket); err != nil {
+	e.mayEvict = true
+	o, err := e.run(fn)
+	if o.crowded {
+		s.Engine.evictAcross(o.newest)
+	}
+	if o.ticket != 0 {
+		if err := s.settle(o.ticket); err != nil {
 			return err
 		}
 	}
 	return err
 }
 
-func (e *Edit) run(fn func(*Edit) error) (ticket uint64, err error) {
-	defer e.release()
-	err = fn(e)
-	ticket, failure := e.commit()
-	if failure != nil {
-		return 0, failure
+// runUpkeep runs the engine's own deletions on a set of shards, and reports
+// whether it could. Nobody waits for the log: if they are lost, reopening makes them again.
+func (g *Engine) runUpkeep(set uint64, fn func(*Edit)) bool {
+	e, err := g.begin(set)
+	if err != nil {
+		return false
 	}
-	return ticket, err
+	o, err := e.run(func(e *Edit) error {
+		err := g.refusal()
+		if err == nil {
+			fn(e)
+		}
+		return err
+	})
+	return err == nil && (o.ticket == 0 || g.journal.spill() == nil)
 }
 
-// commit serves the callers that the edit unblocked, and hands its effects to
-// the journal and its events to the observers. It returns the log record to wait for.
-func (e *Edit) commit() (ticket uint64, err error) {
+// An outcome is what a commit leaves to be done once its locks are released.
+type outcome struct {
+	ticket  uint64 // the log record to wait for, or 0
+	crowded bool   // the store is over its memory limit
+	newest  newest
+}
+
+// run runs fn and commits: it serves the callers that fn unblocked, makes room,
+// and hands the effects to the journal and the events to the observers.
+func (e *Edit) run(fn func(*Edit) error) (o outcome, err error) {
+	defer e.release()
+	err = fn(e)
 	if e.undoable {
 		e.keep()
 	}
 	if e.blocked {
 		e.serve()
 	}
-	if e.out != nil {
-		ticket, err = e.g.journal.append(e.writer.Payload(), 0)
+	if e.g.memory.active {
+		o.crowded, o.newest = e.fit(), e.newest
 	}
-	e.publish(ticket, err)
-	return ticket, err
+	var failure error
+	if e.out != nil {
+		if o.ticket, failure = e.g.journal.append(e.writer.Payload(), 0); failure != nil {
+			err = failure
+		}
+	}
+	e.publish(o.ticket, failure)
+	return o, err
 }
 
 func (e *Edit) publish(ticket uint64, failure error) {
 	if len(e.events) > 0 {
+		if e.g.leases.Load() > 0 {
+			e.breakLeasesByEvents()
+		}
 		e.g.announce(e.origin, e.events)
 	}
 	for _, w := range e.served {
@@ -116,7 +145,10 @@ func (e *Edit) release() {
 	if e.served != nil {
 		e.served = nil
 	}
-	e.events = recycle(e.events)
+	if e.newest.entry != nil {
+		e.newest.entry = nil
+	}
+	e.events, e.openSize, e.mayEvict = recycle(e.events), 0, false
 	e.now, e.origin, e.timeless, e.lastKey = 0, 0, false, ""
 	for s := range g.each(e.touched) {
 		s.version.Add(1)

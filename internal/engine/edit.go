@@ -26,6 +26,12 @@ type Edit struct {
 	lastKey  string // spares the usual command a second hashing
 	lastHash uint64
 
+	// For the memory limit.
+	mayEvict bool // this is a caller's command, not the engine's own work
+	newest   newest
+	openSize int64 // of the value last opened
+	dice     uint64
+
 	out    *effect.Writer // &writer, or nil if nobody wants the effects
 	writer effect.Writer
 	events []event.Event
@@ -44,14 +50,6 @@ func (e *Edit) Admit(texts ...string) error {
 		total += int64(len(text))
 	}
 	return e.AdmitBytes(total)
-}
-
-// AdmitBytes is Admit for a command that has checked its lengths itself, and adds about n bytes.
-func (e *Edit) AdmitBytes(n int64) error {
-	if n < 0 {
-		return errs.TooLarge
-	}
-	return nil
 }
 
 // Notify names what the command did to key. Feeds, WATCH, blocked callers and
@@ -80,7 +78,13 @@ func (e *Edit) touch(i int) *keyspace.Shard {
 
 // put and remove are the two changes to the keyspace. They record the undo, and no effect.
 func (e *Edit) put(db int, hash uint64, entry *keyspace.Entry) (old *keyspace.Entry) {
-	old = e.touch(keyspace.ShardOf(hash)).Put(db, hash, entry)
+	old, mark := e.touch(keyspace.ShardOf(hash)).Put(db, hash, entry)
+	if e.g.memory.active {
+		e.newest = newest{entry, db, hash}
+	}
+	if mark != nil {
+		e.markStored(db, hash, entry, mark, old == nil)
+	}
 	e.due = min(e.due, entry.Due())
 	if e.undoable {
 		e.undo = append(e.undo, undoStep{db: db, hash: hash, before: old, after: entry})
@@ -116,7 +120,7 @@ func (e *Edit) current(db int, hash uint64, key string) *keyspace.Entry {
 		return nil
 	}
 	e.notify(db, event.Expired, key)
-	e.g.expired.Add(1)
+	e.g.shardOf(hash).expired++
 	return nil
 }
 
@@ -133,7 +137,7 @@ func (e *Edit) overwrite(db int, hash uint64, key string, entry *keyspace.Entry)
 		e.announce(db, event.New, key)
 	case e.Passed(old.Deadline()):
 		e.notify(db, event.Expired, key)
-		e.g.expired.Add(1)
+		e.g.shardOf(hash).expired++
 		e.announce(db, event.New, key)
 	default:
 		e.announceReplaced(db, key, old, entry)

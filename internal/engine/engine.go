@@ -8,6 +8,7 @@ import (
 	"github.com/ember/ember/internal/clock"
 	"github.com/ember/ember/internal/counter"
 	"github.com/ember/ember/internal/errs"
+	"github.com/ember/ember/internal/evict"
 	"github.com/ember/ember/internal/keyspace"
 )
 
@@ -18,6 +19,7 @@ type Config struct {
 	HashSeed keyspace.Seed
 	// RandSeed starts the choices of SPOP and its like.
 	RandSeed uint64
+	Limit    Limit
 }
 
 // An Engine is the data of one store and everything that guards it.
@@ -37,12 +39,14 @@ type Engine struct {
 	leading bool
 	log     Log
 
+	usage          atomic.Pointer[usage]
+	leases         atomic.Int32 // how many are out
 	packing        atomic.Pointer[Packing]
 	observers      atomic.Pointer[[]*Observer]
 	announceMisses atomic.Int32
 
 	hits, misses counter.Counter
-	expired      atomic.Int64
+	memory       memory
 	journal      journal
 	reaper       reaper
 	notifier     notifier
@@ -58,6 +62,11 @@ type shard struct {
 	waiting *waitlist
 	edit    *Edit // serves whoever holds this as the lowest of their shards
 	data    keyspace.Shard
+
+	granted          int64 // its part of the memory limit
+	expired, evicted int64
+	lfu              evict.Shard
+	leases           map[place][]*Lease
 }
 
 // New returns an empty follower.
@@ -66,7 +75,10 @@ func New(c Config) *Engine {
 	source := new(splitMix)
 	source.state.Store(c.RandSeed)
 	g.rng = rand.New(source)
+	g.usage.Store(new(usage))
 	g.SetPacking(DefaultPacking())
+	g.memory.Limit = c.Limit
+	g.memory.shown.Store(&c.Limit)
 	g.reaper.next.Store(keyspace.Never)
 	for i := range g.shards {
 		g.shards[i].data.Init(g.seed)
@@ -80,9 +92,11 @@ func (g *Engine) Lead(log Log, last uint64) error {
 	err := g.exclusively(func() {
 		g.leading, g.log = true, log
 		g.journal.attach(log, last)
+		g.applyLimit()
 	})
 	if err == nil {
 		g.reapNow()
+		g.evictAcross(newest{})
 	}
 	return err
 }
@@ -91,6 +105,7 @@ func (g *Engine) Lead(log Log, last uint64) error {
 func (g *Engine) Follow() error {
 	return g.exclusively(func() {
 		g.leading = false
+		g.applyLimit()
 		g.failWaiters(errs.ReadOnly, func(w *waiter) bool { return !w.readOnly })
 	})
 }
@@ -103,6 +118,7 @@ func (g *Engine) Close() error {
 		g.failWaiters(errs.Closed, func(*waiter) bool { return true })
 		g.endFeeds()
 		g.Hub().Close()
+		g.usage.Load().stop()
 		for i := range g.shards {
 			s := &g.shards[i]
 			s.version.Add(1) // odd for good: every reader takes the lock, and finds the engine closed
@@ -141,6 +157,9 @@ func (g *Engine) refusal() error {
 
 // Clock returns the engine's clock.
 func (g *Engine) Clock() clock.Clock { return g.clock }
+
+// Rand returns the source of random choices, which is safe for concurrent use.
+func (g *Engine) Rand() *rand.Rand { return g.rng }
 
 // HashSeed returns the seed that places the keys.
 func (g *Engine) HashSeed() keyspace.Seed { return g.seed }

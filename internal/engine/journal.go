@@ -78,6 +78,15 @@ func (j *journal) wait(ticket uint64) error {
 
 func (j *journal) spill() error { return (*j.log.Load()).Spill() }
 
+func (j *journal) stats() (seq uint64, feeds int, backlog int64) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, f := range j.feeds {
+		backlog = max(backlog, f.bytes)
+	}
+	return j.seq, len(j.feeds), backlog
+}
+
 // Seq returns the number of the newest commit. Commits are numbered only while there is a log or a feed.
 func (g *Engine) Seq() uint64 {
 	g.journal.mu.Lock()

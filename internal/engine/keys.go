@@ -10,6 +10,7 @@ import (
 func (e *Edit) Delete(key string) bool {
 	hash := e.hash(key)
 	if e.current(e.db, hash, key) == nil {
+		e.breakLeases(place{e.db, key}) // there is no event to do it
 		return false
 	}
 	e.erase(e.db, hash, key)
@@ -24,6 +25,7 @@ func (e *Edit) store(key string, value Value, op event.Op) error {
 		e.Delete(key)
 		return nil
 	}
+	e.openSize = 0
 	if err := e.AdmitBytes(value.Size()); err != nil {
 		return err
 	}

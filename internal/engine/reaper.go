@@ -109,14 +109,7 @@ func (g *Engine) reapShard(i int, now int64) (next int64, slots int) {
 		if next > now {
 			return next, slots
 		}
-		e, err := g.begin(1 << i)
-		if err != nil {
-			return keyspace.Never, 0
-		}
-		ticket, err := e.run(func(e *Edit) error {
-			if err := g.refusal(); err != nil {
-				return err
-			}
+		ok := g.runUpkeep(1<<i, func(e *Edit) {
 			e.now = max(now, g.millis())
 			for e.db = 0; e.db < keyspace.Databases; e.db++ {
 				due = s.data.Due(e.db, now, due[:0])
@@ -124,10 +117,8 @@ func (g *Engine) reapShard(i int, now int64) (next int64, slots int) {
 					e.reap(entry)
 				}
 			}
-			return nil
 		})
-		// Nobody waits for these deletions: if they are lost, the keys expire again.
-		if err != nil || ticket != 0 && g.journal.spill() != nil {
+		if !ok {
 			return keyspace.Never, 0
 		}
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"sync/atomic"
 
 	"github.com/ember/ember/internal/errs"
@@ -15,6 +16,8 @@ type Session struct {
 	ReadOnly bool
 	// Origin tells observers who committed. The typed API's is 0.
 	Origin uint64
+	// NoTouch keeps reads from counting as a use of their keys, for eviction.
+	NoTouch bool
 	// OnBlock, if not nil, is called with no lock held when a command is about to block.
 	OnBlock func()
 
@@ -82,32 +85,36 @@ func (sc Scope) Err() error {
 	return nil
 }
 
-// Peek is the lock-free way to read a string. If ok is false it could not
-// tell, because of a writer or an entry that needs the lock: use Read.
-func (sc Scope) Peek(key string) (value string, found, ok bool) {
+// Peek is the lock-free way to read a string. It returns an inline entry, or nil if key
+// is absent. If ok is false it could not tell, because of a writer or of what is there: use Read.
+func (sc Scope) Peek(key string) (entry *keyspace.Entry, ok bool) {
 	if sc.Err() != nil || sc.session.tx != nil {
-		return "", false, false
+		return nil, false
 	}
 	g := sc.session.Engine
 	hash := g.seed.Hash(key)
 	s := g.shardOf(hash)
 	version := s.version.Load()
-	entry := s.data.Get(sc.db, hash, key)
+	usage := g.usage.Load()
+	entry, mark := s.data.Find(sc.db, hash, key, usage.era)
 	if version&1 != 0 || s.version.Load() != version {
-		return "", false, false
+		return nil, false
 	}
 	if entry == nil {
 		if g.announceMisses.Load() != 0 {
-			return "", false, false
+			return nil, false
 		}
 		g.misses.Inc()
-		return "", false, true
+		return nil, true
 	}
 	if deadline := entry.Deadline(); !entry.IsInline() || deadline != 0 && deadline <= g.millis() {
-		return "", false, false
+		return nil, false
 	}
 	g.hits.Inc()
-	return entry.Inline(), true, true
+	if mark != nil && !sc.session.NoTouch {
+		usage.Read(mark)
+	}
+	return entry, true
 }
 
 // Read runs fn with key locked for reading.
@@ -122,7 +129,7 @@ func (sc Scope) Read(key string, fn func(View) error) error {
 	if g.closed {
 		return errs.Closed
 	}
-	return fn(View{g: g, db: sc.db})
+	return fn(View{g: g, db: sc.db, noTouch: sc.session.NoTouch})
 }
 
 // Write runs fn with key locked, and commits what it did.
@@ -136,6 +143,26 @@ func (sc Scope) Write(key string, fn func(*Edit) error) error {
 		return err
 	}
 	e.lastKey, e.lastHash = key, hash
+	return sc.session.run(e, fn)
+}
+
+// exclusively runs fn with every shard locked, even where no data may be written.
+func (sc Scope) exclusively(fn func(*Edit) error) error {
+	claim := sc.All()
+	if sc.InTransaction() {
+		tx := sc.session.tx
+		if err := tx.check(claim); err != nil || tx.view.edit == nil {
+			return cmp.Or(err, errs.ReadOnly)
+		}
+		return fn(tx.view.edit)
+	}
+	if claim.err != nil {
+		return claim.err
+	}
+	e, err := sc.begin(allShards, true)
+	if err != nil {
+		return err
+	}
 	return sc.session.run(e, fn)
 }
 
@@ -197,7 +224,7 @@ func (c Claim) Read(fn func(View) error) error {
 	if g.closed {
 		return errs.Closed
 	}
-	v := View{g: g, db: c.scope.db}
+	v := View{g: g, db: c.scope.db, noTouch: s.NoTouch}
 	if c.keys > 1 {
 		v.now = g.millis() // all the keys are judged at one instant
 	}

@@ -9,21 +9,27 @@ import (
 
 // Stats are an engine's figures. The counts run from its start.
 type Stats struct {
-	Hits, Misses, Expired int64
+	Hits, Misses, Expired, Evicted int64
 	// Bytes is the heap that the keys, values and tables take.
 	Bytes int64
 	// Keys and Timed count each database's keys, and those of them with a deadline.
 	Keys, Timed [keyspace.Databases]int
-	Leading     bool
+	// Seq is the newest commit. Feeds counts replicas too, and Backlog is the most bytes that wait for one.
+	Seq     uint64
+	Feeds   int
+	Backlog int64
+	Leading bool
+	Limit   Limit
 }
 
 // Stats returns the figures. It needs a claim of All.
 func (v View) Stats() Stats {
 	g := v.g
-	st := Stats{Hits: g.hits.Load(), Misses: g.misses.Load(), Expired: g.expired.Load(), Leading: g.leading}
+	st := Stats{Hits: g.hits.Load(), Misses: g.misses.Load(), Leading: g.leading, Limit: g.memory.Limit}
 	for s := range g.each(allShards) {
-		st.Bytes += s.data.Bytes()
+		st.Bytes, st.Expired, st.Evicted = st.Bytes+s.bytes(), st.Expired+s.expired, st.Evicted+s.evicted
 	}
+	st.Seq, st.Feeds, st.Backlog = g.journal.stats()
 	for db := range keyspace.Databases {
 		st.Keys[db], st.Timed[db] = v.In(db).Len()
 	}

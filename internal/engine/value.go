@@ -65,6 +65,7 @@ func (e *Edit) locate(key string) handle {
 	h := handle{e: e, key: key, hash: e.hash(key)}
 	if h.entry = e.current(e.db, h.hash, key); h.entry != nil && !h.entry.IsInline() {
 		h.value = h.entry.Value().(Value)
+		e.markOpened(&h)
 	}
 	return h
 }

@@ -13,11 +13,12 @@ import (
 // A View reads the keys that a command has claimed, and hides those that have
 // expired. It and what it returns are valid until the command returns.
 type View struct {
-	g     *Engine
-	edit  *Edit // the edit that this view is a part of, if any
-	now   int64 // 0 until the clock has been read
-	db    int
-	quiet bool
+	g       *Engine
+	edit    *Edit // the edit that this view is a part of, if any
+	now     int64 // 0 until the clock has been read
+	db      int
+	quiet   bool
+	noTouch bool
 }
 
 // Now returns the command's time in Unix milliseconds. It stands still during a write or a transaction.
@@ -48,9 +49,15 @@ func (v View) In(db int) View {
 	return v
 }
 
-// Quiet returns a view whose lookups count as neither hits nor misses. A write looks at the keys that it changes so.
+// Quiet returns a view whose lookups count as no hit, miss or use. A write looks at the keys that it changes so.
 func (v View) Quiet() View {
 	v.quiet = true
+	return v
+}
+
+// Touching returns a view whose lookups count as a use of the key, for eviction, or do not.
+func (v View) Touching(touch bool) View {
+	v.noTouch = !touch
 	return v
 }
 
@@ -70,14 +77,17 @@ func (v View) hash(key string) uint64 {
 // Entry returns the entry at key, or nil.
 func (v View) Entry(key string) *keyspace.Entry {
 	hash := v.hash(key)
-	entry := v.g.shardOf(hash).data.Get(v.db, hash, key)
+	usage := v.g.usage.Load()
+	entry, mark := v.g.shardOf(hash).data.Find(v.db, hash, key, usage.era)
 	if entry != nil && !v.visible(entry) {
 		entry = nil
 	}
 	switch {
 	case v.quiet:
 	case entry != nil:
-		v.g.hits.Inc()
+		if v.g.hits.Inc(); mark != nil && !v.noTouch {
+			usage.Read(mark)
+		}
 	default:
 		v.missed(key)
 	}

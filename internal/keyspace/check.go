@@ -35,7 +35,7 @@ func (t *Table) check(seed Seed) error {
 		}
 		sum.bytes += s.size()
 		before := sum.count
-		for e := range s.entries() {
+		for e := range s.entries(0) {
 			sum.account(e, +1)
 			if err := t.checkEntry(seed.Hash(e.Key()), s, e); err != nil {
 				return fmt.Errorf("key %q: %w", e.Key(), err)

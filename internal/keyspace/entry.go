@@ -193,7 +193,7 @@ func (e *Entry) Due() int64 {
 func (e *Entry) due() int64 {
 	due := int64(Never)
 	if e.flags&timed != 0 {
-		due = e.Deadline()
+		due = min(e.Deadline(), Never-1) // every deadline gets scheduled, even the last
 	}
 	if e.flags&expiring != 0 {
 		due = min(due, e.box().value.(Expiring).Due())

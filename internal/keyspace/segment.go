@@ -90,26 +90,31 @@ func groupsFor(keys int) int {
 type segment struct {
 	groups []group
 	bits   uint8 // the range has 1<<bits positions
+	era    Era
+	marks  []groupMarks // beside groups, unless era is 0
 	count  int
 	gen    uint64
 	due    int64   // no entry is due before this
 	dues   []int64 // the same for each group; nil until an entry has a deadline
 }
 
-func newSegment(groups int, bits uint8, gen uint64) *segment {
-	return &segment{groups: newGroups(groups), bits: bits, gen: gen, due: Never}
+func newSegment(groups int, bits uint8, gen uint64, era Era) *segment {
+	s := &segment{groups: newGroups(groups), bits: bits, gen: gen, due: Never}
+	s.resetMarks(era)
+	return s
 }
 
-func (s *segment) clone(gen uint64) *segment {
+func (s *segment) clone(gen uint64, era Era) *segment {
 	c := *s
 	c.gen, c.groups, c.dues = gen, newGroups(len(s.groups)), slices.Clone(s.dues)
 	copy(c.groups, s.groups)
+	c.copyMarks(era, s)
 	return &c
 }
 
 func (s *segment) size() int64 {
-	return heap.Size(int(unsafe.Sizeof(*s))) +
-		heap.SizeWithPointers(len(s.groups)*int(unsafe.Sizeof(group{}))) + heap.Size(len(s.dues)*8)
+	return heap.Size(int(unsafe.Sizeof(*s))) + heap.SizeWithPointers(len(s.groups)*int(unsafe.Sizeof(group{}))) +
+		heap.Size(len(s.marks)*groupMarksSize) + heap.Size(len(s.dues)*8)
 }
 
 func (s *segment) span() uint32 { return 1 << s.bits }
@@ -146,14 +151,14 @@ func (s *segment) find(hash uint64, key string) (e *Entry, g, slot int) {
 	return nil, 0, 0
 }
 
-// insert adds an entry whose key is absent, and returns its group. Unless the
+// insert adds an entry whose key is absent, and returns its place. Unless the
 // segment is visible to readers, it spares itself the atomic stores.
-func (s *segment) insert(hash uint64, e *Entry, visible bool) int {
+func (s *segment) insert(hash uint64, e *Entry, visible bool) (g, slot int) {
 	s.count++
-	for g := s.home(positionOf(hash)); ; g = s.next(g) {
+	for g = s.home(positionOf(hash)); ; g = s.next(g) {
 		group := &s.groups[g]
 		if free := ^group.control & highBits; free != 0 {
-			slot := firstSlot(free)
+			slot = firstSlot(free)
 			control := group.control | tagOf(hash)<<(slot*8)
 			if visible {
 				atomic.StorePointer(&group.slots[slot], unsafe.Pointer(e))
@@ -161,7 +166,7 @@ func (s *segment) insert(hash uint64, e *Entry, visible bool) int {
 			} else {
 				group.slots[slot], group.control = unsafe.Pointer(e), control
 			}
-			return g
+			return g, slot
 		}
 		if group.control < overflowMax {
 			atomic.StoreUint64(&group.control, group.control+overflowOne)
@@ -196,12 +201,13 @@ func (s *segment) schedule(g int, due int64) (grown int64) {
 	return grown
 }
 
-func (s *segment) entries() iter.Seq[*Entry] {
-	return func(yield func(*Entry) bool) {
+// entries yields each entry, with its mark in the given era or nil.
+func (s *segment) entries(era Era) iter.Seq2[*Entry, *Mark] {
+	return func(yield func(*Entry, *Mark) bool) {
 		for g := range s.groups {
 			group := &s.groups[g]
 			for full := group.control & highBits; full != 0; full &= full - 1 {
-				if !yield(group.entry(firstSlot(full))) {
+				if slot := firstSlot(full); !yield(group.entry(slot), s.mark(era, g, slot)) {
 					return
 				}
 			}

@@ -32,7 +32,9 @@ func positionOf(hash uint64) uint32 { return uint32(hash>>32) & (positions - 1) 
 type Shard struct {
 	seed   Seed
 	gen    uint64
+	era    Era
 	bytes  int64
+	keys   int
 	tables [Databases]atomic.Pointer[Table] // nil until first written
 }
 
@@ -42,7 +44,7 @@ func (s *Shard) Init(seed Seed) { s.seed, s.gen = seed, 1 }
 // Fork makes child a copy of s, and copies no table to do it.
 func (s *Shard) Fork(child *Shard) {
 	s.gen++
-	child.seed, child.gen, child.bytes = s.seed, s.gen, s.bytes
+	child.seed, child.gen, child.bytes, child.keys = s.seed, s.gen, s.bytes, s.keys
 	for db := range s.tables {
 		if t := s.tables[db].Load(); t != child.tables[db].Load() {
 			child.tables[db].Store(t)
@@ -52,6 +54,9 @@ func (s *Shard) Fork(child *Shard) {
 
 // Bytes returns the heap bytes of all the shard's tables and entries.
 func (s *Shard) Bytes() int64 { return s.bytes }
+
+// Keys returns the number of keys in all databases.
+func (s *Shard) Keys() int { return s.keys }
 
 // Len returns the number of keys in a database, and how many of them have a deadline.
 func (s *Shard) Len(db int) (keys, timed int) {
@@ -66,12 +71,22 @@ func (s *Shard) Owns(e *Entry) bool { return !e.IsInline() && e.box().gen == s.g
 
 // Get returns the entry for key, or nil. It may run beside a writer, as the package comment explains.
 func (s *Shard) Get(db int, hash uint64, key string) *Entry {
+	e, _ := s.Find(db, hash, key, 0)
+	return e
+}
+
+// Find is Get that also returns the key's mark in an era, or nil.
+func (s *Shard) Find(db int, hash uint64, key string, era Era) (*Entry, *Mark) {
 	t := s.tables[db].Load()
 	if t == nil {
-		return nil
+		return nil, nil
 	}
-	e, _, _ := t.segment(positionOf(hash)).find(hash, key)
-	return e
+	seg := t.segment(positionOf(hash))
+	e, g, slot := seg.find(hash, key)
+	if e == nil {
+		return nil, nil
+	}
+	return e, seg.mark(era, g, slot)
 }
 
 // checkOut returns a database's table for writing. Until checkIn, its bytes are not counted.
@@ -80,18 +95,24 @@ func (s *Shard) checkOut(db int) *Table {
 	if t == nil {
 		return s.newTable(0)
 	}
-	s.bytes -= t.bytes
+	s.count(t, -1)
 	if t.gen != s.gen {
-		return t.resized(t.shift, s.gen)
+		t = t.resized(t.shift, s.gen)
 	}
+	t.era = s.era
 	return t
 }
 
 func (s *Shard) checkIn(db int, t *Table) {
-	s.bytes += t.bytes
+	s.count(t, +1)
 	if s.tables[db].Load() != t {
 		s.tables[db].Store(t)
 	}
+}
+
+func (s *Shard) count(t *Table, sign int) {
+	s.bytes += int64(sign) * t.bytes
+	s.keys += sign * t.count
 }
 
 // newTable returns an empty table that takes the given number of keys with few or no resizes.
@@ -101,9 +122,9 @@ func (s *Shard) newTable(keys int) *Table {
 		shift--
 	}
 	t := newTable(shift, s.gen, tally{due: Never})
-	t.bytes = t.ownSize()
+	t.bytes, t.era = t.ownSize(), s.era
 	for i := range t.dir {
-		seg := newSegment(groupsFor(keys), shift, s.gen)
+		seg := newSegment(groupsFor(keys), shift, s.gen, s.era)
 		t.dir[i].Store(seg)
 		t.bytes += seg.size()
 	}
@@ -117,8 +138,9 @@ func (s *Shard) Reserve(db, keys int) {
 	}
 }
 
-// Put stores e, whose key has the given hash, and returns the entry that it replaced, or nil.
-func (s *Shard) Put(db int, hash uint64, e *Entry) (old *Entry) {
+// Put stores e, whose key has the given hash, and returns the entry that it replaced,
+// or nil, and the key's mark. That of a new key is the caller's to set.
+func (s *Shard) Put(db int, hash uint64, e *Entry) (old *Entry, mark *Mark) {
 	position := positionOf(hash)
 	t := s.checkOut(db)
 	seg := t.own(position)
@@ -131,14 +153,14 @@ func (s *Shard) Put(db int, hash uint64, e *Entry) (old *Entry) {
 			t = t.grown(s.seed, position)
 			seg = t.segment(position)
 		}
-		g = seg.insert(hash, e, true)
+		g, slot = seg.insert(hash, e, true)
 	}
 	t.account(e, +1)
 	if due := e.Due(); due != Never {
 		t.schedule(seg, g, due)
 	}
 	s.checkIn(db, t)
-	return old
+	return old, seg.mark(s.era, g, slot)
 }
 
 // Delete removes key, which is present, and returns its entry.
@@ -187,10 +209,10 @@ func (s *Shard) Exchange(db int, t *Table) *Table {
 	}
 	s.tables[db].Store(t)
 	if old != nil {
-		s.bytes -= old.bytes
+		s.count(old, -1)
 	}
 	if t != nil {
-		s.bytes += t.bytes
+		s.count(t, +1)
 	}
 	return old
 }

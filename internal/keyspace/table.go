@@ -14,6 +14,7 @@ type Table struct {
 	dir   []atomic.Pointer[segment] // never resized: a new table replaces this one
 	shift uint8                     // a directory slot covers 1<<shift positions
 	gen   uint64
+	era   Era // of the segments that it makes
 	tally
 }
 
@@ -35,6 +36,7 @@ func (t *Table) ownSize() int64 {
 // resized returns a copy of t with another directory size, which no segment may be finer than.
 func (t *Table) resized(shift uint8, gen uint64) *Table {
 	c := newTable(shift, gen, t.tally)
+	c.era = t.era
 	for i := range c.dir {
 		c.dir[i].Store(t.segment(uint32(i) << shift))
 	}
@@ -56,7 +58,9 @@ func (t *Table) point(position uint32, s *segment) {
 func (t *Table) own(position uint32) *segment {
 	s := t.segment(position)
 	if s.gen != t.gen {
-		s = s.clone(t.gen)
+		t.bytes -= s.size()
+		s = s.clone(t.gen, t.era)
+		t.bytes += s.size()
 		t.point(position, s)
 	}
 	return s
@@ -94,12 +98,15 @@ func (t *Table) rebuild(seed Seed, position uint32, bits uint8, old ...*segment)
 	type hashed struct {
 		entry *Entry
 		hash  uint64
+		mark  uint32
 	}
 	all := make([]hashed, 0, maxGroups*groupSlots)
 	for _, s := range old {
 		t.bytes -= s.size()
-		for e := range s.entries() {
-			all = append(all, hashed{entry: e})
+		for e, mark := range s.entries(t.era) {
+			if all = append(all, hashed{entry: e}); mark != nil {
+				all[len(all)-1].mark = mark.Load()
+			}
 		}
 	}
 	for i := range all {
@@ -115,11 +122,14 @@ func (t *Table) rebuild(seed Seed, position uint32, bits uint8, old ...*segment)
 	}
 	var parts [2]*segment
 	for i := range 1 << (whole - bits) {
-		parts[i] = newSegment(groupsFor(counts[i]), bits, t.gen)
+		parts[i] = newSegment(groupsFor(counts[i]), bits, t.gen, t.era)
 	}
 	for _, h := range all {
 		s := parts[(positionOf(h.hash)-start)>>bits]
-		g := s.insert(h.hash, h.entry, false)
+		g, slot := s.insert(h.hash, h.entry, false)
+		if h.mark != 0 {
+			s.marks[g][slot].Store(h.mark)
+		}
 		if due := h.entry.Due(); due != Never {
 			s.schedule(g, due)
 		}

@@ -1,0 +1,257 @@
+package engine
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/ember/ember/internal/event"
+	"github.com/ember/ember/internal/evict"
+	"github.com/ember/ember/internal/keyspace"
+)
+
+const (
+	// sampleSize is how many keys of a shard compete for an eviction.
+	sampleSize = 10
+	// resampleEvery renews a shard's bar after so many newcomers have lost to it, on average.
+	resampleEvery = 16
+	// acrossEvery leaves one eviction in so many to a comparison of several shards, which keeps them in balance.
+	acrossEvery = 16
+	// nearVictims is the most that a write evicts from its own shard. A large value takes the rest from all.
+	nearVictims = 3
+	// acrossBatch is the most that evictAcross takes from a shard's worth of keys in one commit.
+	acrossBatch = 16
+)
+
+// newest is the key that an edit wrote last, which the evictions that it causes spare.
+type newest struct {
+	entry *keyspace.Entry
+	db    int
+	hash  uint64
+}
+
+// roll returns a number below n. It is cheap and repeats from run to run, which is all that sampling needs.
+func (e *Edit) roll(n uint64) uint64 {
+	e.dice = e.dice*6364136223846793005 + e.held*0x9e3779b97f4a7c15 + 1442695040888963407
+	x, _ := bits.Mul64(e.dice, n)
+	return x
+}
+
+func (e *Edit) markStored(db int, hash uint64, entry *keyspace.Entry, mark *keyspace.Mark, isNew bool) {
+	u, s := e.g.usage.Load(), e.g.shardOf(hash)
+	var size int64
+	if entry.Kind() == keyspace.String {
+		size = entry.Size()
+	}
+	u.Stored(mark, isNew, size, hash, &s.lfu)
+	if !isNew {
+		return
+	}
+	if u.policy.ByFrequency() {
+		s.lfu.Enter(db, hash, s.data.Keys())
+	}
+	if e.roll(uint64(s.data.Keys())) == 0 {
+		u.Tick()
+	}
+}
+
+func (e *Edit) markOpened(h *handle) {
+	if e.g.memory.active {
+		e.newest, e.openSize = newest{h.entry, e.db, h.hash}, h.entry.Size()
+	}
+	if u := e.g.usage.Load(); u.era != 0 {
+		if _, mark := e.g.shardOf(h.hash).data.Find(e.db, h.hash, h.key, u.era); mark != nil {
+			u.Used(mark)
+		}
+	}
+}
+
+// A victim is the worst key seen so far.
+type victim struct {
+	keyspace.Candidate
+	db    int
+	score uint64
+	seen  int
+}
+
+// consider samples a shard from the position of hash on, and makes v the worst of those keys and itself.
+func (e *Edit) consider(v *victim, s *shard, hash uint64, spared *keyspace.Entry) {
+	policy := e.g.memory.Policy
+	db, ok := e.pickDB(s, policy.Volatile())
+	if !ok {
+		return
+	}
+	scorer, marked := e.scorer(), policy.ByFrequency() || policy.ByRecency()
+	s.data.Sample(db, hash, sampleSize, policy.Volatile(), func(c keyspace.Candidate) {
+		v.seen++
+		var score uint64
+		switch {
+		case marked:
+			score = uint64(scorer.Score(c.Mark))
+		case policy == evict.VolatileTTL:
+			score = uint64(c.Entry.Deadline()) ^ 1<<63
+		default:
+			score = e.roll(math.MaxUint64)
+		}
+		if (score < v.score || v.Entry == nil) && c.Entry != spared {
+			v.Candidate, v.db, v.score = c, db, score
+		}
+	})
+}
+
+// pickDB chooses a database by how many keys that could be evicted it has in a shard.
+func (e *Edit) pickDB(s *shard, timedOnly bool) (db int, ok bool) {
+	if keys, timed := s.data.Len(0); keys == s.data.Keys() {
+		return 0, timed > 0 || keys > 0 && !timedOnly
+	}
+	total := 0
+	for other := range keyspace.Databases {
+		keys, timed := s.data.Len(other)
+		if timedOnly {
+			keys = timed
+		}
+		if total += keys; keys > 0 && e.roll(uint64(total)) < uint64(keys) {
+			db = other
+		}
+	}
+	return db, total > 0
+}
+
+func (e *Edit) evict(v victim) {
+	key := v.Entry.Key()
+	hash := e.g.seed.Hash(key)
+	s := e.g.shardOf(hash)
+	e.erase(v.db, hash, key)
+	if e.Passed(v.Entry.Deadline()) {
+		e.notify(v.db, event.Expired, key)
+		s.expired++
+	} else {
+		e.notify(v.db, event.Evicted, key)
+		s.evicted++
+	}
+	if u := e.g.usage.Load(); u.era != 0 {
+		u.Evicted(v.Mark, hash, &s.lfu, s.data.Keys())
+	}
+	if keys, _ := s.data.Len(v.db); keys == 0 {
+		s.data.Exchange(v.db, nil) // under a small limit, empty tables matter
+	}
+}
+
+// evictNear makes room in a shard that has outgrown its grant, as far as it can do so fairly.
+func (e *Edit) evictNear(s *shard) {
+	for i := 0; i < nearVictims && s.bytes() > s.granted; i++ {
+		newcomer := e.newcomer(s)
+		scorer := e.scorer()
+		if newcomer.Entry != nil && scorer.Challenge(newcomer.Mark) <= s.lfu.Bar && e.roll(resampleEvery) != 0 {
+			e.evict(newcomer)
+			continue
+		}
+		var v victim
+		e.consider(&v, s, e.roll(math.MaxUint64), e.newest.entry)
+		if v.Entry == nil || v.seen < sampleSize/2 {
+			return
+		}
+		if newcomer.Entry != nil {
+			if s.lfu.Bar = scorer.Worth(v.Mark); scorer.Challenge(newcomer.Mark) <= s.lfu.Bar {
+				e.evict(newcomer)
+				continue
+			}
+		}
+		if e.roll(acrossEvery) == 0 {
+			return
+		}
+		e.evict(v)
+	}
+}
+
+// newcomer takes the oldest key out of the shard's window, if it can be evicted.
+func (e *Edit) newcomer(s *shard) (v victim) {
+	if n, ok := s.lfu.Leave(); ok {
+		c := s.data.Recall(n.DB(), uint64(n))
+		if c.Entry != nil && c.Entry != e.newest.entry && (!e.g.memory.Policy.Volatile() || c.Entry.Deadline() != 0) {
+			v.Candidate, v.db = c, n.DB()
+		}
+	}
+	return v
+}
+
+func (e *Edit) scorer() (s evict.Scorer) {
+	if u := e.g.usage.Load(); u.era != 0 {
+		return u.Scorer()
+	}
+	return s
+}
+
+func (g *Engine) crowded() bool {
+	limit := g.Limit()
+	return limit.Bytes > 0 && limit.Policy != evict.NoEviction && g.memory.granted.Load() > limit.Bytes
+}
+
+// evictAcross evicts until the store is within its limit or has only the key
+// spared left to evict. It compares a run of shards, as long as it takes to get a full sample.
+func (g *Engine) evictAcross(spared newest) {
+	for width, more := 2, g.crowded(); more; {
+		set := bits.RotateLeft64(allShards>>(keyspace.Shards-width), g.rng.IntN(keyspace.Shards))
+		var enough bool
+		if !g.runUpkeep(set, func(e *Edit) { more, enough = e.evictAmongHeld(spared) }) {
+			return
+		}
+		if !enough {
+			width = min(4*width, keyspace.Shards)
+		}
+	}
+}
+
+// evictAmongHeld reports whether more is to be evicted, and whether the held shards had enough keys to choose from.
+func (e *Edit) evictAmongHeld(spared newest) (more, enough bool) {
+	m := &e.g.memory
+	if !m.active || m.Policy == evict.NoEviction {
+		return false, true
+	}
+	var keep *keyspace.Entry
+	if spared.entry != nil && e.held&bitOf(spared.hash) != 0 {
+		keep = e.g.shardOf(spared.hash).data.Get(spared.db, spared.hash, spared.entry.Key())
+	}
+	for range acrossBatch {
+		if e.trimGrants() <= m.Bytes {
+			return false, true
+		}
+		var v victim
+		for s := range e.g.each(e.held) {
+			e.consider(&v, s, e.roll(math.MaxUint64), keep)
+		}
+		if v.seen < 2*sampleSize && e.held != allShards {
+			return true, false
+		}
+		if v.Entry == nil && (v.seen == 0 || e.onlyKey()) {
+			m.stuck.Store(v.seen == 0 && m.Policy.Volatile())
+			return false, true
+		}
+		if v.Entry != nil {
+			e.evict(v)
+		}
+	}
+	return true, true
+}
+
+// onlyKey reports whether just one key could be evicted. All shards are held.
+func (e *Edit) onlyKey() bool {
+	total := 0
+	for db := range keyspace.Databases {
+		keys, timed := e.In(db).Len()
+		if e.g.memory.Policy.Volatile() {
+			keys = timed
+		}
+		total += keys
+	}
+	return total <= 1
+}
+
+// trimGrants gives back all that the held shards do not use, and returns the sum of the grants.
+func (e *Edit) trimGrants() int64 {
+	var change int64
+	for s := range e.g.each(e.held) {
+		change += s.bytes() - s.granted
+		s.granted = s.bytes()
+	}
+	return e.g.memory.granted.Add(change)
+}

@@ -1,0 +1,209 @@
+package engine
+
+import (
+	"math/rand/v2"
+	"sync/atomic"
+	"time"
+
+	"github.com/ember/ember/internal/errs"
+	"github.com/ember/ember/internal/evict"
+	"github.com/ember/ember/internal/keyspace"
+)
+
+// A Limit bounds the heap that an engine's data takes. It holds only while the engine leads.
+type Limit struct {
+	// Bytes is the bound, or 0 for none.
+	Bytes  int64
+	Policy evict.Policy
+}
+
+// memory shares the limit out among the shards. Each is granted a little more
+// than it has, so most writes touch nothing shared, and the grants' sum is never under the truth.
+type memory struct {
+	// These change only while every shard is locked.
+	Limit
+	active    bool
+	slack     int64
+	idleTimes bool
+
+	shown   atomic.Pointer[Limit] // for those who hold no lock
+	_       [64]byte
+	granted atomic.Int64
+	// stuck means that a volatile policy has found no key with a deadline.
+	stuck atomic.Bool
+}
+
+// slackShift makes a grant's slack a 16384th of the limit. Twice that in each of 64 shards leaves under 1% unused.
+const slackShift = 14
+
+// usage is how keys' marks are kept. In era 0 they are not.
+type usage struct {
+	*evict.Tracker
+	era    keyspace.Era
+	policy evict.Policy
+}
+
+func (u *usage) stop() {
+	if u.Tracker != nil {
+		u.Stop()
+	}
+}
+
+func (s *shard) bytes() int64 { return s.data.Bytes() + s.lfu.Size() }
+
+// Limit returns the memory limit.
+func (g *Engine) Limit() Limit { return *g.memory.shown.Load() }
+
+// SetLimit changes the memory limit, and evicts down to it: at once, or as a transaction commits.
+func (sc Scope) SetLimit(limit Limit) error {
+	return sc.exclusively(func(e *Edit) error {
+		e.g.memory.Limit = limit
+		e.g.applyLimit()
+		return nil
+	})
+}
+
+// TrackIdleTimes keeps marks even under a policy that needs none, so that IdleTime can answer.
+func (g *Engine) TrackIdleTimes() error {
+	return g.exclusively(func() {
+		g.memory.idleTimes = true
+		g.applyLimit()
+	})
+}
+
+// lazyKeys is the size from which a shard that is shared with a fork gets marks
+// for idle times only as it is written, so that a fork stays free to make.
+const lazyKeys = 1024
+
+// applyLimit brings the marks and the grants in line with the limit. All shards are held.
+func (g *Engine) applyLimit() {
+	m, old := &g.memory, g.usage.Load()
+	needed := g.leading && (m.Policy.ByFrequency() || m.Policy.ByRecency())
+	wanted := needed || g.leading && m.idleTimes
+	if wanted != (old.era != 0) || wanted && old.policy != m.Policy {
+		next := &usage{policy: m.Policy}
+		if wanted {
+			next.Tracker, next.era = evict.NewTracker(m.Policy, g.clock), keyspace.Era(rand.Uint64()|1)
+		}
+		for s := range g.each(allShards) {
+			s.data.SetEra(next.era, needed || s.data.Keys() < lazyKeys)
+			s.lfu = evict.Shard{}
+		}
+		g.usage.Store(next)
+		old.stop()
+	}
+
+	m.active, m.slack = g.leading && m.Bytes > 0, m.Bytes>>slackShift
+	m.shown.Store(new(m.Limit))
+	m.stuck.Store(false)
+	var granted int64
+	for s := range g.each(allShards) {
+		s.granted = s.bytes()
+		granted += s.granted
+	}
+	m.granted.Store(granted)
+}
+
+// overhead is about what a key takes beside its text: an entry's head, its rounding and its slot.
+const overhead = 48
+
+// AdmitBytes is Admit for a command that has checked its lengths itself, and adds about n bytes.
+func (e *Edit) AdmitBytes(n int64) error {
+	if !e.g.memory.active {
+		return nil
+	}
+	return e.admit(n + overhead)
+}
+
+func (e *Edit) admit(n int64) error {
+	m, opened := &e.g.memory, e.openSize
+	if e.openSize = 0; n+opened > m.Bytes {
+		return errs.OutOfMemory
+	}
+	if m.Policy != evict.NoEviction && !m.stuck.Load() {
+		return nil
+	}
+	used := m.granted.Load()
+	for s := range e.g.each(e.held) {
+		used += s.bytes() - s.granted
+	}
+	if used+n > m.Bytes {
+		return errs.OutOfMemory
+	}
+	return nil
+}
+
+// fit settles the grants of the edit's shards. In a command, a shard that cannot
+// get more first evicts from itself. It reports whether the store is still over its limit.
+func (e *Edit) fit() (over bool) {
+	m := &e.g.memory
+	if e.due != keyspace.Never && m.stuck.Load() {
+		m.stuck.Store(false)
+	}
+	for s := range e.g.each(e.held) {
+		need := s.bytes() - s.granted
+		if need > 0 && m.granted.Load()+need+m.slack > m.Bytes {
+			if e.mayEvict && m.Policy != evict.NoEviction {
+				e.evictNear(s)
+			}
+			// There is no slack to be had.
+			if need = s.bytes() - s.granted; need > 0 {
+				s.granted += need
+				m.granted.Add(need)
+				continue
+			}
+		}
+		if need < -2*m.slack {
+			s.lfu.Forget(s.data.Keys())
+			need = s.bytes() - s.granted
+		}
+		if need > 0 || need < -2*m.slack {
+			s.granted += need + m.slack
+			m.granted.Add(need + m.slack)
+		}
+	}
+	return m.Policy != evict.NoEviction && m.granted.Load() > m.Bytes && !m.stuck.Load()
+}
+
+var (
+	errNoFrequency = errs.Case(errs.Invalid, "frequencies are tracked only under an LFU policy",
+		"ERR An LFU maxmemory policy is not selected, access frequency not tracked. Please note that when switching between policies at runtime LRU and LFU data will take some time to adjust.")
+	errNoIdleTime = errs.Case(errs.Invalid, "idle times are tracked only under an LRU or LRM policy, or by a server",
+		"ERR An LFU maxmemory policy is selected, idle time not tracked. Please note that when switching between policies at runtime LRU and LFU data will take some time to adjust.")
+)
+
+// markOf returns the mark of key, without counting that as a use.
+func (v View) markOf(key string) (u *usage, mark uint32, err error) {
+	if v.Touching(false).Entry(key) == nil {
+		return nil, 0, errs.NotFound
+	}
+	u, hash := v.g.usage.Load(), v.hash(key)
+	if _, m := v.g.shardOf(hash).data.Find(v.db, hash, key, u.era); m != nil {
+		mark = m.Load()
+	}
+	return u, mark, nil
+}
+
+// Frequency returns about how often key has been used lately.
+func (v View) Frequency(key string) (int, error) {
+	u, mark, err := v.markOf(key)
+	switch {
+	case err != nil:
+		return 0, err
+	case u.era == 0 || !u.policy.ByFrequency():
+		return 0, errNoFrequency
+	}
+	return u.Frequency(mark), nil
+}
+
+// IdleTime returns how long ago key was used.
+func (v View) IdleTime(key string) (time.Duration, error) {
+	u, mark, err := v.markOf(key)
+	switch {
+	case err != nil:
+		return 0, err
+	case u.era == 0 || u.policy.ByFrequency():
+		return 0, errNoIdleTime
+	}
+	return u.IdleTime(mark), nil
+}
