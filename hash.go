@@ -131,7 +131,7 @@ func (c Commands) HStrLen(key, field string) (length int, err error) {
 // HLen returns the number of fields in the hash at key.
 func (c Commands) HLen(key string) (fields int, err error) {
 	err = c.readHash(key, func(h engine.HashView) error {
-		fields = h.Live().Len()
+		fields = h.Len()
 		return nil
 	})
 	return fields, err

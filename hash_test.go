@@ -272,3 +272,29 @@ func TestHashWritesInPlaceAllocateNothing(t *testing.T) {
 		}))
 	})
 }
+
+func TestHashWritesAreSpelledAsRedisCommands(t *testing.T) {
+	s, clock := newStore(t)
+	feed := must(s.Changes(ember.FeedOptions{}))
+	defer feed.Close()
+	must(s.HMSet("h", map[string]string{"a": "1", "b": "2"}))
+	must(s.HExpire("h", time.Second, "a", "b"))
+	must(s.HIncrByFloat("h", "a", 0.5))
+	must(s.HPersist("h", "a"))
+	clock.Advance(time.Minute)
+
+	var spelled []string
+	for range 5 {
+		for _, command := range must(feed.Next(t.Context())).Commands() {
+			spelled = append(spelled, strings.Join(command.Args, " "))
+		}
+	}
+	require.Equal(t, []string{
+		"HSET h a 1 b 2",
+		"HPEXPIREAT h 1893456001000 FIELDS 1 a",
+		"HPEXPIREAT h 1893456001000 FIELDS 1 b",
+		"HSETEX h KEEPTTL FIELDS 1 a 1.5",
+		"HPERSIST h FIELDS 1 a",
+		"HDEL h b",
+	}, spelled)
+}

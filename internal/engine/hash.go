@@ -112,6 +112,24 @@ func (h HashView) Scan(cursor uint64, count int, fn func(field, value string)) (
 // Deadline returns the deadline of a field that Get finds, or 0 for none.
 func (h HashView) Deadline(field string) int64 { return h.hash.Deadline(field) }
 
+// Len returns the number of fields.
+func (h HashView) Len() int {
+	n := h.hash.Len()
+	if h.now != 0 {
+		h.eachDue(func(string) { n-- })
+	}
+	return n
+}
+
+func (h HashView) eachDue(fn func(field string)) {
+	for field, deadline := range h.hash.Deadlines() {
+		if deadline > h.now {
+			return
+		}
+		fn(field)
+	}
+}
+
 // Live returns all the fields, to read only. While some are due, that takes a
 // clone without them, since a reader may not delete.
 func (h HashView) Live() *hash.Hash {
@@ -119,12 +137,7 @@ func (h HashView) Live() *hash.Hash {
 		return h.hash
 	}
 	live := h.hash.Clone()
-	for field, deadline := range h.hash.Deadlines() {
-		if deadline > h.now {
-			break
-		}
-		live.Delete(field)
-	}
+	h.eachDue(func(field string) { live.Delete(field) })
 	return live
 }
 
@@ -184,7 +197,7 @@ func (h *HashHandle) Reserve(n int, bytes int64) {
 func (h *HashHandle) Set(field, value string) (added bool) {
 	h.remember(field)
 	p := h.packing()
-	if added = h.fields.Set(field, value, p); !added {
+	if added = h.fields.Set(field, value, p); !added && h.fields.NextDeadline() != 0 {
 		h.fields.SetDeadline(field, 0, p)
 	}
 	h.changed().Add(effect.HashSet).Str(field).Str(value)
