@@ -81,6 +81,22 @@ const (
 )
 
 // Effects on lists.
+const (
+	// ListPushFront adds an element at the start.
+	ListPushFront Code = 0x20
+	// ListPushBack adds an element at the end.
+	ListPushBack Code = 0x21
+	// ListDrop removes, at an end (0 for the start, 1 for the other), a number of elements.
+	ListDrop Code = 0x22
+	// ListRotate moves the element at one end to another.
+	ListRotate Code = 0x23
+	// ListSet overwrites the element at an index.
+	ListSet Code = 0x24
+	// ListInsert finds the first element that equals a pivot, and on its side towards an end adds another.
+	ListInsert Code = 0x25
+	// ListRemove removes the elements that equal a string, starting at an end, up to a number.
+	ListRemove Code = 0x26
+)
 
 // Effects on sets.
 const (
@@ -144,6 +160,13 @@ var signatures = [256]string{
 	SketchCount: ":i",
 
 	// Lists.
+	ListPushFront: ":s",
+	ListPushBack:  ":s",
+	ListDrop:      ":ii",
+	ListRotate:    ":ii",
+	ListSet:       ":is",
+	ListInsert:    ":sis",
+	ListRemove:    ":sii",
 
 	// Sets.
 	SetAdd:     ":s",

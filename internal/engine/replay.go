@@ -79,7 +79,8 @@ func (e *Edit) replay(payload []byte) error {
 		case effect.Strings:
 			err = e.replayString(&r)
 
-		// Lists.
+		case effect.Lists:
+			err = e.replayList(&r)
 
 		case effect.Sets:
 			err = e.replaySet(&r)

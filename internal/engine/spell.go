@@ -33,7 +33,8 @@ func Spell(payload []byte) ([]Command, error) {
 		case effect.Strings:
 			s.spellString()
 
-		// Lists.
+		case effect.Lists:
+			s.spellList()
 
 		case effect.Sets:
 			s.spellSet()

@@ -1,0 +1,290 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/ember/ember/internal/effect"
+	"github.com/ember/ember/internal/errs"
+	"github.com/ember/ember/internal/event"
+	"github.com/ember/ember/internal/keyspace"
+	"github.com/ember/ember/internal/quicklist"
+)
+
+type listValue struct{ *quicklist.List }
+
+func (listValue) Kind() keyspace.Kind { return keyspace.List }
+func (l listValue) clone() Value      { return listValue{l.Clone()} }
+func (l listValue) vacant() bool      { return l.Len() == 0 }
+
+// An inverse restores a list's elements but not the cuts between its nodes,
+// on which the encoding of a short list depends.
+func (l listValue) undoByCopy() bool { return l.Packed() || l.Size() <= 16<<10 }
+
+func (l listValue) Encoding() string {
+	if l.Packed() {
+		return "listpack"
+	}
+	return "quicklist"
+}
+
+func (l listValue) dump(w *effect.Writer) {
+	for _, s := range l.From(quicklist.Front) {
+		w.Add(effect.ListPushBack).Str(s).Break()
+	}
+}
+
+// List returns the list at key, for reading. It is nil, and reads as empty, if key is absent.
+func (v View) List(key string) (*quicklist.List, error) {
+	l, err := lookup[listValue](v, key)
+	return l.List, err
+}
+
+// StoreList replaces key with a list of values and names it with op. With no values it deletes the key.
+func (e *Edit) StoreList(key string, values []string, op event.Op) error {
+	return e.store(key, listValue{quicklist.Of(values, e.listLimit())}, op)
+}
+
+func (v View) listLimit() quicklist.Limit { return quicklist.Limit(v.Packing().ListSize) }
+
+// A List is a list that is open for editing.
+type List struct {
+	handle
+	list  *quicklist.List
+	limit quicklist.Limit
+}
+
+// OpenList opens the list at key. An absent one is created by its first push.
+func (e *Edit) OpenList(key string) (List, error) {
+	h, l, err := open(e, key, func() listValue { return listValue{new(quicklist.List)} })
+	return List{h, l.List, e.listLimit()}, err
+}
+
+// Len returns the number of elements.
+func (l *List) Len() int { return l.list.Len() }
+
+// Range returns count elements from start on.
+func (l *List) Range(start, count int) []string {
+	return l.list.AppendRange(make([]string, 0, count), start, count)
+}
+
+// maxInverse is the most removed elements that are put back one by one on undo.
+const maxInverse = 64
+
+// keepForUndo is called before n elements are removed. If they are many, it
+// moves on to a clone, which costs a few nodes however many go.
+func (l *List) keepForUndo(n int) {
+	if n > maxInverse && l.undoing() {
+		l.list = l.list.Clone()
+		l.become(listValue{l.list})
+	}
+}
+
+// Push adds values, of which there must be some, at an end.
+func (l *List) Push(end quicklist.End, values []string) {
+	l.list.Push(end, values, l.limit)
+	if w := l.changed(); w != nil {
+		for _, s := range values {
+			w.Add(effect.ListPushFront + effect.Code(end)).Str(s)
+		}
+	}
+	if l.undoing() {
+		list, n, limit := l.list, len(values), l.limit
+		l.onUndo(func() { list.Drop(end, n, limit) })
+	}
+}
+
+// Pop removes the element at an end, and returns it.
+func (l *List) Pop(end quicklist.End) string {
+	s := l.list.Pop(end, l.limit)
+	l.changed().Add(effect.ListDrop).Int(int64(end)).Int(1)
+	if l.undoing() {
+		list, limit := l.list, l.limit
+		l.onUndo(func() { list.Push(end, []string{s}, limit) })
+	}
+	return s
+}
+
+// Drop removes n elements at an end.
+func (l *List) Drop(end quicklist.End, n int) {
+	if l.keepForUndo(n); n > 0 && l.undoing() {
+		list, limit, dropped := l.list, l.limit, l.Range(int(end)*(l.Len()-n), n)
+		if end == quicklist.Front {
+			slices.Reverse(dropped)
+		}
+		l.onUndo(func() { list.Push(end, dropped, limit) })
+	}
+	l.list.Drop(end, n, l.limit)
+	if w := l.changed(); n > 0 {
+		w.Add(effect.ListDrop).Int(int64(end)).Int(int64(n))
+	}
+}
+
+// Rotate moves the element at one end to another, and returns it.
+func (l *List) Rotate(from, to quicklist.End) string {
+	s := l.list.Rotate(from, to, l.limit)
+	l.changed().Add(effect.ListRotate).Int(int64(from)).Int(int64(to))
+	if l.undoing() {
+		list, limit := l.list, l.limit
+		l.onUndo(func() { list.Rotate(to, from, limit) })
+	}
+	return s
+}
+
+// Set overwrites element i.
+func (l *List) Set(i int, s string) {
+	old := l.list.Set(i, s, l.limit)
+	l.changed().Add(effect.ListSet).Int(int64(i)).Str(s)
+	if l.undoing() {
+		list, limit := l.list, l.limit
+		l.onUndo(func() { list.Set(i, old, limit) })
+	}
+}
+
+// Expect gives the list the encoding that adding s would. It is for a command
+// that turns out to have no place for s, as Redis converts before it looks.
+func (l *List) Expect(s string) {
+	l.list.Expect([]string{s}, l.limit)
+	l.changed()
+}
+
+// Insert adds s on one side of the first element that equals pivot, and reports whether there is one.
+func (l *List) Insert(pivot string, side quicklist.End, s string) bool {
+	at := -1
+	for i, element := range l.list.From(quicklist.Front) {
+		if element == pivot {
+			at = i
+			break
+		}
+	}
+	if at < 0 {
+		return false
+	}
+	l.list.Insert(at, side, s, l.limit)
+	l.changed().Add(effect.ListInsert).Str(pivot).Int(int64(side)).Str(s)
+	if l.undoing() {
+		list, limit, added := l.list, l.limit, []int{at + int(side)}
+		l.onUndo(func() { list.Delete(added, limit) })
+	}
+	return true
+}
+
+// Remove removes up to most elements that equal s, starting at an end, and returns how many. A most of 0 is all.
+func (l *List) Remove(s string, from quicklist.End, most int) int {
+	var found []int
+	for i, element := range l.list.From(from) {
+		if element == s {
+			if found = append(found, i); len(found) == most {
+				break
+			}
+		}
+	}
+	if len(found) == 0 {
+		return 0
+	}
+	if from == quicklist.Back {
+		slices.Reverse(found)
+	}
+	if l.keepForUndo(len(found)); l.undoing() {
+		l.onUndo(reinsert(l.list, found, l.list.At(found[0]), l.limit))
+	}
+	l.list.Delete(found, l.limit)
+	l.changed().Add(effect.ListRemove).Str(s).Int(int64(from)).Int(int64(len(found)))
+	return len(found)
+}
+
+func reinsert(list *quicklist.List, indexes []int, s string, limit quicklist.Limit) func() {
+	return func() {
+		for _, i := range indexes {
+			if i == 0 {
+				list.Push(quicklist.Front, []string{s}, limit)
+			} else {
+				list.Insert(i-1, quicklist.Back, s, limit)
+			}
+		}
+	}
+}
+
+func (e *Edit) replayList(r *effect.Reader) error {
+	l, err := e.OpenList(r.Key)
+	if err != nil {
+		return err
+	}
+	// Pushes are applied together, as their command applied them: Redis weighs them so.
+	var end quicklist.End
+	pushed := make([]string, 0, 16)
+	flush := func() {
+		if len(pushed) > 0 {
+			l.Push(end, pushed)
+			pushed = pushed[:0]
+		}
+	}
+	for more := true; more; more = r.NextInRun() {
+		if len(r.Str[0]) > MaxString || len(r.Str[1]) > MaxString {
+			return errs.TooLarge
+		}
+		if r.Code == effect.ListPushFront || r.Code == effect.ListPushBack {
+			if at := quicklist.End(r.Code - effect.ListPushFront); at != end {
+				flush()
+				end = at
+			}
+			pushed = append(pushed, r.Str[0])
+		} else if flush(); !l.replay(r) {
+			return errs.Invalid
+		}
+	}
+	flush()
+	l.dropIfVacant()
+	return nil
+}
+
+// replay applies an effect other than a push, and reports whether it made sense.
+func (l *List) replay(r *effect.Reader) bool {
+	a, b, length := r.Int[0], r.Int[1], int64(l.Len())
+	end, isEnd := quicklist.End(a), a == 0 || a == 1
+	switch {
+	case length == 0:
+		return false
+	case r.Code == effect.ListDrop && isEnd && 0 < b && b <= length:
+		l.Drop(end, int(b))
+	case r.Code == effect.ListRotate && isEnd && (b == 0 || b == 1):
+		l.Rotate(end, quicklist.End(b))
+	case r.Code == effect.ListSet && 0 <= a && a < length:
+		l.Set(int(a), r.Str[0])
+	case r.Code == effect.ListInsert && isEnd:
+		return l.Insert(r.Str[0], end, r.Str[1])
+	case r.Code == effect.ListRemove && isEnd && 0 < b && b <= length:
+		return l.Remove(r.Str[0], end, int(b)) == int(b)
+	default:
+		return false
+	}
+	return true
+}
+
+func (s *speller) spellList() {
+	pick := func(end int64, front, back string) string {
+		if end == int64(quicklist.Front) {
+			return front
+		}
+		return back
+	}
+	switch a, b := s.Int[0], s.Int[1]; s.Code {
+	case effect.ListPushFront:
+		s.join("LPUSH", s.Str[0])
+	case effect.ListPushBack:
+		s.join("RPUSH", s.Str[0])
+	case effect.ListDrop:
+		if b == 1 {
+			s.add(pick(a, "LPOP", "RPOP"), s.Key)
+		} else {
+			s.add("LTRIM", s.Key, pick(a, itoa(b), "0"), pick(a, "-1", itoa(-1-b)))
+		}
+	case effect.ListRotate:
+		s.add("LMOVE", s.Key, s.Key, pick(a, "LEFT", "RIGHT"), pick(b, "LEFT", "RIGHT"))
+	case effect.ListSet:
+		s.add("LSET", s.Key, itoa(a), s.Str[0])
+	case effect.ListInsert:
+		s.add("LINSERT", s.Key, pick(a, "BEFORE", "AFTER"), s.Str[0], s.Str[1])
+	case effect.ListRemove:
+		s.add("LREM", s.Key, pick(a, itoa(b), itoa(-b)), s.Str[0])
+	}
+}

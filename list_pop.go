@@ -1,0 +1,203 @@
+package ember
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/ember/ember/internal/engine"
+	"github.com/ember/ember/internal/keyspace"
+)
+
+var errListPopCount = invalid("the count must be positive", "ERR count should be greater than 0")
+
+// LPop removes and returns the first element of the list at key, or [ErrNotFound].
+func (c Commands) LPop(key string) (string, error) { return c.pop(key, Left) }
+
+// RPop removes and returns the last element of the list at key, or [ErrNotFound].
+func (c Commands) RPop(key string) (string, error) { return c.pop(key, Right) }
+
+func (c Commands) pop(key string, end ListEnd) (value string, err error) {
+	err = c.write(key, func(e *engine.Edit) error {
+		list, err := existingList(e, key)
+		if err == nil {
+			value = popOne(&list, end)
+		}
+		return err
+	})
+	return value, err
+}
+
+// LPopCount removes and returns the first count elements of the list at key. The result is nil only if key is absent.
+func (c Commands) LPopCount(key string, count int) ([]string, error) {
+	return c.popCount(key, Left, count)
+}
+
+// RPopCount is [Commands.LPopCount] at the other end. The last element comes first.
+func (c Commands) RPopCount(key string, count int) ([]string, error) {
+	return c.popCount(key, Right, count)
+}
+
+func (c Commands) popCount(key string, end ListEnd, count int) (values []string, err error) {
+	if count < 0 {
+		return nil, errListCount
+	}
+	err = c.write(key, func(e *engine.Edit) error {
+		list, err := e.OpenList(key)
+		if err == nil && list.Exists() {
+			values = popMany(&list, end, count)
+		}
+		return err
+	})
+	return values, err
+}
+
+// LMPop removes up to count elements at one end of the first of keys that
+// exists, and returns that key and the elements. With none it returns [ErrNotFound].
+func (c Commands) LMPop(end ListEnd, count int, keys ...string) (key string, values []string, err error) {
+	if err := checkMPop(end, count); err != nil {
+		return "", nil, err
+	}
+	err = c.keys(keys...).Write(func(e *engine.Edit) (err error) {
+		key, values, err = popFirstList(e, keys, end, count)
+		return err
+	})
+	return key, values, err
+}
+
+// LMove pops at one end of the list at source, pushes the element at an end of
+// the list at dest, which may be the same, and returns it. An absent source is [ErrNotFound].
+func (c Commands) LMove(source, dest string, from, to ListEnd) (value string, err error) {
+	if from > Right || to > Right {
+		return "", errListEnd
+	}
+	err = c.keys(source, dest).Write(func(e *engine.Edit) (err error) {
+		value, err = moveElement(e, source, dest, from, to)
+		return err
+	})
+	return value, err
+}
+
+// BLPop pops the first element of the first of keys that exists. If none does, it
+// waits for one, or for ctx to end, and then returns ctx's error.
+//
+// Those who wait on a key are served in order of arrival, by the write that
+// brings the element, so no later call can take it first. If that races with the
+// end of ctx, the element is either returned or left in the list.
+//
+// In a transaction, no blocking command waits: it returns [ErrNotFound].
+func (c Commands) BLPop(ctx context.Context, keys ...string) (key, value string, err error) {
+	return c.blockingPop(ctx, keys, Left)
+}
+
+// BRPop is [Commands.BLPop] for the last element.
+func (c Commands) BRPop(ctx context.Context, keys ...string) (key, value string, err error) {
+	return c.blockingPop(ctx, keys, Right)
+}
+
+func (c Commands) blockingPop(ctx context.Context, keys []string, end ListEnd) (string, string, error) {
+	var popped Pair
+	err := c.keys(keys...).Block(ctx, listWait(keys...), func(e *engine.Edit) error {
+		key, list, err := firstList(e, keys)
+		if err == nil {
+			popped = Pair{key, popOne(&list, end)}
+		}
+		return err
+	})
+	return popped.Key, popped.Value, err
+}
+
+// BLMPop is [Commands.LMPop] that waits as [Commands.BLPop] does.
+func (c Commands) BLMPop(ctx context.Context, end ListEnd, count int, keys ...string) (key string, values []string, err error) {
+	if err := checkMPop(end, count); err != nil {
+		return "", nil, err
+	}
+	err = c.keys(keys...).Block(ctx, listWait(keys...), func(e *engine.Edit) (err error) {
+		key, values, err = popFirstList(e, keys, end, count)
+		return err
+	})
+	return key, values, err
+}
+
+// BLMove is [Commands.LMove] that waits for source as [Commands.BLPop] does.
+func (c Commands) BLMove(ctx context.Context, source, dest string, from, to ListEnd) (value string, err error) {
+	if from > Right || to > Right {
+		return "", errListEnd
+	}
+	err = c.keys(source, dest).Block(ctx, listWait(source), func(e *engine.Edit) (err error) {
+		value, err = moveElement(e, source, dest, from, to)
+		return err
+	})
+	return value, err
+}
+
+func listWait(keys ...string) engine.Wait { return engine.Wait{Keys: keys, Kind: keyspace.List} }
+
+func checkMPop(end ListEnd, count int) error {
+	if end > Right {
+		return errListEnd
+	}
+	if count <= 0 {
+		return errListPopCount
+	}
+	return nil
+}
+
+// firstList opens the first of keys that exists, or returns ErrNotFound.
+func firstList(e *engine.Edit, keys []string) (string, engine.List, error) {
+	for _, key := range keys {
+		if list, err := existingList(e, key); !errors.Is(err, ErrNotFound) {
+			return key, list, err
+		}
+	}
+	return "", engine.List{}, ErrNotFound
+}
+
+func popFirstList(e *engine.Edit, keys []string, end ListEnd, count int) (string, []string, error) {
+	key, list, err := firstList(e, keys)
+	if err != nil {
+		return "", nil, err
+	}
+	return key, popMany(&list, end, count), nil
+}
+
+func popOne(list *engine.List, end ListEnd) string {
+	value := list.Pop(end.side())
+	list.Notify(end.popped())
+	return value
+}
+
+func popMany(list *engine.List, end ListEnd, count int) (values []string) {
+	if count = min(count, list.Len()); end == Left {
+		values = list.Range(0, count)
+	} else {
+		values = list.Range(list.Len()-count, count)
+		slices.Reverse(values)
+	}
+	if count > 0 {
+		list.Drop(end.side(), count)
+		list.Notify(end.popped())
+	}
+	return values
+}
+
+func moveElement(e *engine.Edit, source, dest string, from, to ListEnd) (value string, err error) {
+	src, err := existingList(e, source)
+	if err != nil {
+		return "", err
+	}
+	if source == dest {
+		value = src.Rotate(from.side(), to.side())
+		src.Notify(to.pushed())
+	} else {
+		dst, err := e.OpenList(dest)
+		if err != nil {
+			return "", err
+		}
+		value = src.Pop(from.side())
+		dst.Push(to.side(), []string{value})
+		dst.Notify(to.pushed())
+	}
+	src.Notify(from.popped())
+	return value, nil
+}
