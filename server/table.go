@@ -49,6 +49,7 @@ func groups() []group {
 		{"list", aclList, listCommands},
 		{"set", aclSet, setCommands},
 		{"sorted-set", aclSortedSet, zsetCommands},
+		{"geo", aclGeo, geoCommands},
 		{"hash", aclHash, hashCommands},
 		{"generic", 0, keyCommands},
 		{"server", 0, databaseCommands},
