@@ -38,9 +38,13 @@ func (f timeForm) expiry(c *call, n, latest int64) ember.Expiry {
 	}
 	origin := f.origin(c)
 	if n < math.MinInt64/f.unit || n > latest/f.unit || n*f.unit > latest-origin {
-		c.args.fail(refusal("ERR invalid expire time in '" + c.cmd.name + "' command"))
+		c.args.fail(c.cmd.badExpiry())
 	}
 	return ember.At(time.UnixMilli(origin + n*f.unit))
+}
+
+func (cmd *command) badExpiry() error {
+	return refusal("ERR invalid expire time in '" + cmd.name + "' command")
 }
 
 // The replies that tell of no deadline.

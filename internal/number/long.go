@@ -31,6 +31,34 @@ func LongOf(f float64) (Long, bool) {
 	return ParseLong(string(strconv.AppendFloat(buf[:0], f, 'e', -1, 64)))
 }
 
+// LongOfInt returns n exactly.
+func LongOfInt(n int64) Long {
+	if n == 0 {
+		return Long{}
+	}
+	abs := uint64(n)
+	if n < 0 {
+		abs = -abs
+	}
+	shift := bits.LeadingZeros64(abs)
+	return Long{abs << shift, -shift, n < 0}
+}
+
+// MaxLong returns the greatest finite Long.
+func MaxLong() Long { return Long{mant: 1<<64 - 1, exp: infLongExp - 1} }
+
+// Int64 returns x as an integer, if it is one that fits.
+func (x Long) Int64() (int64, bool) {
+	n := int64(x.mant >> max(-x.exp, 0))
+	if x.negative {
+		n = -n
+	}
+	return n, LongOfInt(n).Cmp(x) == 0
+}
+
+// Neg returns -x.
+func (x Long) Neg() Long { return Long{x.mant, x.exp, !x.negative && x.mant != 0} }
+
 // IsInf reports whether x is not finite.
 func (x Long) IsInf() bool { return x.exp == infLongExp }
 

@@ -92,7 +92,11 @@ func (w *Writer) null(kind Kind) {
 // Double writes a float as Redis writes a score.
 func (w *Writer) Double(f float64) {
 	var scratch [40]byte
-	text := number.AppendFloat(scratch[:0], f)
+	w.DoubleText(number.AppendFloat(scratch[:0], f))
+}
+
+// DoubleText is Double for a number that has been formatted.
+func (w *Writer) DoubleText(text []byte) {
 	if w.RESP3 {
 		w.Buf = append(append(append(w.Buf, byte(Double)), text...), '\r', '\n')
 	} else {

@@ -10,13 +10,18 @@
 //	seam.WireOf(c).IncrByFloat(...)    // the wire's variants of typed commands
 package seam
 
-import "github.com/ember/ember/internal/engine"
+import (
+	"github.com/ember/ember/internal/engine"
+	"github.com/ember/ember/internal/number"
+)
 
 // Wire lists the commands whose arguments or results the wire has more exactly
 // than the typed API. The root package implements it, with the logic that its typed methods use.
 type Wire interface {
 	// IncrByFloat is INCRBYFLOAT, with the increment and the sum as text.
 	IncrByFloat(scope engine.Scope, key, delta string) (string, error)
+	// IncrExFloat is INCREX with BYFLOAT, in 80 bits throughout.
+	IncrExFloat(scope engine.Scope, key string, in Increment, x Expiry) (value, added number.Long, err error)
 	// HIncrByFloat is HINCRBYFLOAT, likewise.
 	HIncrByFloat(scope engine.Scope, key, field, delta string) (string, error)
 }
