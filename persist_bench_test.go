@@ -75,6 +75,9 @@ func BenchmarkStall(b *testing.B) {
 	value := strings.Repeat("v", 32)
 	for name, write := range map[string]func(c ember.Commands, i int) error{
 		"keys": func(c ember.Commands, i int) error { return c.Set(fmt.Sprintf("key:%012d", i), value) },
+		"zset": func(c ember.Commands, i int) error {
+			return errOf(c.ZAdd("z", ember.Z{Member: fmt.Sprintf("key:%012d", i), Score: rand.Float64()}))
+		},
 	} {
 		b.Run(name, func(b *testing.B) {
 			s := must(ember.Open(b.TempDir(), ember.WithSync(ember.SyncEverySecond)))
