@@ -110,6 +110,6 @@ func inspect(fsys vfs.FS, dir string, store Store, progress Progress) (*inspecti
 	if err != nil {
 		return nil, errors.Join(err, in.lock.Close())
 	}
-	in.store = &metered{Store: store, progress: progress, total: total}
+	in.store = &metered{Store: newTidy(store), progress: progress, total: total}
 	return in, nil
 }

@@ -97,7 +97,7 @@ func Open(dir string, store Store, opts Options) (*Dir, error) {
 		} else if unborn {
 			return p.begin(manifest{store: record.Random()}, false)
 		}
-		r, err := p.read(l, p.fs.Edit, store)
+		r, err := p.read(l, p.fs.Edit, newTidy(store))
 		if err != nil {
 			return nil, err
 		}
