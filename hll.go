@@ -85,9 +85,6 @@ func (c Commands) pfCountOne(key string) (n int64, err error) {
 // PFMerge makes the HyperLogLog at dest, which it creates if needed, take in all that those at keys have.
 func (c Commands) PFMerge(dest string, keys ...string) error {
 	return c.keys(keys...).And(dest).Write(func(e *engine.Edit) error {
-		if err := e.AdmitBytes(int64(len(dest)) + hll.HeaderLen); err != nil {
-			return err
-		}
 		var u hll.Union
 		old, err := e.Sketch(dest)
 		if err == nil && old != "" {
@@ -103,7 +100,7 @@ func (c Commands) PFMerge(dest string, keys ...string) error {
 		if err != nil {
 			return err
 		}
-		s, err := e.OpenString(dest)
+		s, err := openString(e, dest, max(merged.Len()-len(old), 0))
 		if err != nil {
 			return err
 		}

@@ -19,10 +19,11 @@ func (c Commands) readText(key string, fn func(text bitmap.Source, found bool)) 
 
 // openString opens the string at key, for an edit that adds about n bytes.
 func openString(e *engine.Edit, key string, n int) (engine.StringHandle, error) {
-	if err := e.AdmitBytes(int64(len(key)) + int64(n)); err != nil {
-		return engine.StringHandle{}, err
+	s, err := e.OpenString(key)
+	if err == nil {
+		err = e.AdmitBytes(int64(len(key)) + int64(n))
 	}
-	return e.OpenString(key)
+	return s, err
 }
 
 // clampRange turns an inclusive range, whose negative ends count back from n,
