@@ -75,6 +75,9 @@ func (e *Edit) OpenString(key string) (h StringHandle, err error) {
 // Text returns the string, to be read until the next change.
 func (h *StringHandle) Text() bitmap.Source { return h.text }
 
+// Notify names the changes made through the handle. Unlike a collection, a string may be empty.
+func (h *StringHandle) Notify(op event.Op) { h.e.Notify(op, h.key) }
+
 // MarkRaw gives a string the encoding that Redis gives it when asked to edit it,
 // even if nothing changes. That is no effect.
 func (h *StringHandle) MarkRaw() {
