@@ -185,7 +185,7 @@ func (c Commands) ZRangeStore(dest, src string, r Range) (n int, err error) {
 		if err != nil {
 			return err
 		}
-		if err = e.StoreZSet(dest, z.Walk(span, false), event.ZRangeStore); err == nil {
+		if err = e.StoreZRange(dest, z, span, r.reverse, r.by == byRank); err == nil {
 			n = span.Len()
 		}
 		return err

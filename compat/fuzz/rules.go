@@ -60,6 +60,27 @@ func tooCostly(c probe.Command) bool {
 	return false
 }
 
+// unspecified reports whether a command could ask for a range of names where scores differ, to
+// which Redis's answer depends on its dice. Only the key "names" is sure to have equal scores.
+func unspecified(c probe.Command) bool {
+	name, rest := c.Name(), c[1:]
+	if name == "ZADD" && len(rest) > 0 && rest[0] == "names" {
+		for i := 1; i < len(rest); i += 2 {
+			if rest[i] != "0" {
+				return true
+			}
+		}
+	}
+	if name == "ZRANGESTORE" && len(rest) > 1 {
+		if rest[0] == "names" {
+			return true
+		}
+		rest = rest[1:]
+	}
+	lexical := slices.ContainsFunc(c, func(arg string) bool { return strings.Contains(strings.ToUpper(arg), "LEX") })
+	return lexical && strings.HasPrefix(name, "Z") && len(rest) > 2 && rest[0] != "names" && rest[0] != "none" && rest[1]+rest[2] != "-+"
+}
+
 func blocks(c probe.Command) bool {
 	switch c.Name() {
 	case "BLPOP", "BRPOP", "BRPOPLPUSH", "BLMOVE", "BLMPOP", "BZPOPMIN", "BZPOPMAX", "BZMPOP", "WAIT", "WAITAOF":

@@ -76,6 +76,11 @@ func (e *Edit) StoreZSet(key string, entries iter.Seq2[string, float64], op even
 	return e.store(key, zsetValue{zset.Build(entries, e.zsetLimits(), e.Rand().Uint64())}, op)
 }
 
+// StoreZRange replaces key with a [zset.Set.Slice] of src, and notifies.
+func (e *Edit) StoreZRange(key string, src *zset.Set, span zset.Span, reverse, sized bool) error {
+	return e.store(key, zsetValue{src.Slice(span, reverse, sized, e.zsetLimits(), e.Rand().Uint64())}, event.ZRangeStore)
+}
+
 // A ZSet is a sorted set that is open for editing.
 type ZSet struct {
 	handle

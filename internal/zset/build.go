@@ -56,6 +56,30 @@ func Build(entries iter.Seq2[string, float64], limits Limits, salt uint64) *Set 
 	return s
 }
 
+// Slice returns a new set of the members of a span. Redis adds them one by one,
+// perhaps in reverse, to a set that starts small unless it was sized for them
+// all. So a -0 becomes 0 if it is added before the set turns large.
+func (s *Set) Slice(span Span, reverse, sized bool, limits Limits, salt uint64) *Set {
+	early := 0
+	if !sized || span.Len() <= limits.Entries {
+		for member := range s.Walk(span, reverse) {
+			if !limits.admit(early+1, len(member), 0) {
+				break
+			}
+			early++
+		}
+	}
+	return Build(func(yield func(string, float64) bool) {
+		i := 0
+		s.walk(span, false, func(member string, score float64) bool {
+			if i++; score == 0 && (!reverse && i <= early || reverse && i > span.Len()-early) {
+				score = 0
+			}
+			return yield(member, score)
+		})
+	}, limits, salt)
+}
+
 // newLarge returns a large set of entries, with room for n members of about a length.
 func newLarge(entries iter.Seq2[string, float64], n, length int, salt uint64) *Set {
 	s := &Set{tree: ranktree.Build(entries), index: hashtable.New(salt, n, length+scoreSize)}
