@@ -177,6 +177,14 @@ func (e *Edit) replayZSet(r *effect.Reader) error {
 	}
 	defer z.dropIfVacant()
 	z.limits = zset.Limits{Entries: math.MaxInt, MemberBytes: math.MaxInt} // a change of form is an effect
+	if !z.Exists() {
+		z.set.Reserve(func(yield func(string, float64) bool) {
+			ahead := *r
+			for more := true; more && ahead.Code == effect.ZSetPut; {
+				more = yield(ahead.Str[0], ahead.Float) && ahead.NextInRun()
+			}
+		})
+	}
 	for more := true; more; more = r.NextInRun() {
 		switch a, b := r.Int[0], r.Int[1]; {
 		case r.Code == effect.ZSetPut && !math.IsNaN(r.Float) && len(r.Str[0]) <= MaxString:

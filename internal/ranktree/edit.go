@@ -63,13 +63,15 @@ func (t *Tree) setSeparator(b *branch, i int, k key) {
 	b.scores[i], c.from = k.score, k.member
 }
 
-// insert adds k under b, which it may leave with one child too many.
-func (t *Tree) insert(b *branch, k key) {
+// insert adds k under b, which it may leave with one child too many. last says
+// whether b is the last branch of its level.
+func (t *Tree) insert(b *branch, k key, last bool) {
 	i := b.find(k)
+	last = last && i == len(b.children)-1
 	b.counts[i]++
 	if b.children[i].branch != nil {
 		below := t.ownChild(b, i)
-		t.insert(below, k)
+		t.insert(below, k, last)
 		if len(below.children) > maxChildren {
 			t.splitBranch(b, i)
 		}
@@ -78,7 +80,7 @@ func (t *Tree) insert(b *branch, k key) {
 	l, bytes := &b.children[i].leaf, entrySize(k.member)
 	j, _ := l.find(k)
 	if !l.admits(bytes) {
-		t.splitLeaf(b, i, j, k)
+		t.splitLeaf(b, i, j, k, last)
 		return
 	}
 	t.reserve(l, bytes)
@@ -86,7 +88,7 @@ func (t *Tree) insert(b *branch, k key) {
 }
 
 // splitLeaf inserts k at slot j of child i, which is full, and makes two leaves of it.
-func (t *Tree) splitLeaf(b *branch, i, j int, k key) {
+func (t *Tree) splitLeaf(b *branch, i, j int, k key, last bool) {
 	old, bytes := &b.children[i].leaf, entrySize(k.member)
 	var left, right leaf
 	switch n := old.len(); {
@@ -97,6 +99,10 @@ func (t *Tree) splitLeaf(b *branch, i, j int, k key) {
 		if j == 0 {
 			left, right = right, left
 		}
+	case j == n && last:
+		// Entries that come in order, as times and snapshots do, fill leaf after leaf with no copy.
+		left, right = *old, newLeaf(t.gen, max(bytes, min(old.live(), maxLeafBytes)))
+		right.insert(0, k)
 	case j <= n/2:
 		left, right = old.slice(t.gen, 0, n/2, bytes), old.slice(t.gen, n/2, n, 0)
 		left.insert(j, k)

@@ -63,7 +63,7 @@ func (t *Tree) Insert(score float64, member string) {
 		t.root = t.newBranch([]float64{0}, []int{0}, []child{{}})
 	}
 	t.root = t.own(t.root)
-	t.insert(t.root, key{score, member})
+	t.insert(t.root, key{score, member}, true)
 	t.n++
 	if len(t.root.children) > maxChildren {
 		t.root = t.newBranch([]float64{0}, []int{t.n}, []child{{branch: t.root}})

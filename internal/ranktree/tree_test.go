@@ -73,9 +73,14 @@ func (m modelled) verify(t *testing.T, r *rand.Rand, draw func(*rand.Rand) key) 
 
 func TestAgreesWithBTree(t *testing.T) {
 	edges := []float64{math.Inf(-1), -1, math.Copysign(0, -1), 0, 5e-324, math.MaxFloat64, math.Inf(1)}
+	now := 0
 	shapes := map[string]func(*rand.Rand) key{
 		"distinct scores": func(r *rand.Rand) key { return key{float64(r.IntN(30000)), "m"} },
 		"one score":       func(r *rand.Rand) key { return key{0, fmt.Sprint(r.IntN(30000))} },
+		"rising scores": func(r *rand.Rand) key {
+			now++
+			return key{float64(now - r.IntN(3)*r.IntN(2)), "m"}
+		},
 		"edge scores": func(r *rand.Rand) key {
 			return key{edges[r.IntN(len(edges))], fmt.Sprint(r.IntN(5000))[1:]}
 		},

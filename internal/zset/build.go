@@ -47,12 +47,11 @@ func Build(entries iter.Seq2[string, float64], limits Limits, salt uint64) *Set 
 		return newLarge(entries, n, int(text/int64(max(n, 1))), salt)
 	}
 	s := new(Set)
-	s.small.Reserve(0, int(bytes))
+	s.Reserve(entries)
 	for member, score := range entries {
 		var buf [scoreSize]byte
 		s.small.Append(member, string(encodeShort(&buf, score)))
 	}
-	s.small.Fit()
 	return s
 }
 

@@ -20,6 +20,7 @@ package zset
 
 import (
 	"encoding/binary"
+	"iter"
 	"math"
 	"math/bits"
 	"unsafe"
@@ -152,6 +153,18 @@ func (l Limits) admit(entries, longest int, bytes int64) bool {
 // cost returns the most that a member and its score add to a small set.
 func cost(member string) int64 { return int64(packed.Cost(len(member)) + packed.Cost(scoreSize)) }
 
+// Reserve makes room in a small set for entries that are about to be put.
+func (s *Set) Reserve(entries iter.Seq2[string, float64]) {
+	var bytes int64
+	for member, score := range entries {
+		var buf [scoreSize]byte
+		bytes += int64(packed.Cost(len(member)) + packed.Cost(len(encodeShort(&buf, score))))
+	}
+	if bytes > 0 && bytes <= packed.MaxBytes {
+		s.small.Reserve(0, int(bytes))
+	}
+}
+
 // Expand makes a small set large. Its hash table has a salt, and room for n
 // members of about a length.
 func (s *Set) Expand(n, length int, salt uint64) { *s = *newLarge(s.All(), n, length, salt) }
@@ -168,7 +181,11 @@ func (s *Set) Put(p Place, member string, score float64) {
 		return
 	}
 	encoded := string(encodeShort(&buf, score))
-	pos, _ := s.seek(func(m string, f float64) bool { return f < score || f == score && m < member })
+	before := func(m string, f float64) bool { return f < score || f == score && m < member }
+	pos := s.small.End()
+	if s.Len() > 0 && !before(s.At(s.Len()-1)) { // entries often come in order
+		pos, _ = s.seek(before)
+	}
 	if p.Found && (pos == p.pos || pos == s.small.Skip(p.pos, 2)) {
 		s.small.Replace(s.small.Skip(p.pos, 1), encoded)
 		return
