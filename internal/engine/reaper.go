@@ -117,6 +117,7 @@ func (g *Engine) reapShard(i int, now int64) (next int64, slots int) {
 					e.reap(entry)
 				}
 			}
+			e.due = keyspace.Never // this pass will see to it
 		})
 		if !ok {
 			return keyspace.Never, 0

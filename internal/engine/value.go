@@ -138,7 +138,7 @@ func (h *handle) Notify(op event.Op) {
 
 // dropIfVacant records no effect: replay, like Redis, drops an empty collection by itself.
 func (h *handle) dropIfVacant() bool {
-	if h.entry == nil || !h.value.vacant() {
+	if h.entry == nil || h.entry.IsInline() || !h.value.vacant() {
 		return false
 	}
 	h.e.remove(h.e.db, h.hash, h.key)
