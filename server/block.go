@@ -41,7 +41,7 @@ func (c *client) aboutToBlock() {
 	if c.block.timeout > 0 {
 		c.block.stopTimer = c.server.engine.Clock().AfterFunc(c.block.timeout, func() { cancel(errTimedOut) })
 	}
-	c.state.unblock = cancel
+	c.state.block = c.block
 	c.feedMonitors(c.call.cmd, c.call.args.all)
 	c.suspend()
 }
@@ -74,16 +74,31 @@ func (c *client) suspend() {
 	if c.closing {
 		c.cancel()
 	}
-	c.in.watch(&c.server.goroutines, c.cancel)
+	limit := maxStash
+	if c.state.user == nil {
+		limit = maxGuestStash
+	}
+	c.in.watch(&c.server.goroutines, limit, c.cancel)
 }
 
 // wake undoes suspend.
 func (c *client) wake() {
 	c.in.unwatch()
-	c.state.blocked, c.state.unblock = false, nil
+	c.state.blocked, c.state.block = false, block{}
 	c.closing = c.closing || c.ctx.Err() != nil
 	c.resume()
 	c.settle()
+	c.woken.Store(false)
+}
+
+// view returns the client as others see it. It stops counting as blocked with the very command or tick of the clock
+// that releases it, as in Redis. The caller holds the server's lock.
+func (c *client) view() clientView {
+	v := clientView{c, c.shown}
+	if ctx := v.block.ctx; ctx != nil && (c.woken.Load() || ctx.Err() != nil) {
+		v.blocked, v.block = false, block{}
+	}
+	return v
 }
 
 // A pause is a CLIENT PAUSE that is in force.

@@ -26,6 +26,7 @@ type client struct {
 	ctx     context.Context
 	cancel  func()
 	killed  atomic.Bool
+	woken   atomic.Bool  // the store has ended its block, though it may not have run since
 	sent    atomic.Int64 // bytes not yet added to the statistics
 	out     outbox
 	tooSlow bool        // it was dropped for not reading; guarded by out.mu
@@ -62,7 +63,7 @@ type clientState struct {
 	noEvict       bool
 	noTouch       bool
 	blocked       bool
-	unblock       context.CancelCauseFunc // set while CLIENT UNBLOCK can end the block
+	block         block // the one that it waits in; zero if it is only paused
 
 	lastCommand            *command
 	lastActive             time.Duration // since the server started
@@ -110,6 +111,7 @@ func (s *Server) uptime() time.Duration { return time.Since(s.started) }
 func (c *client) serve() {
 	defer c.close()
 	c.session.Engine, c.session.Origin, c.session.OnBlock = c.server.engine, uint64(c.id), c.aboutToBlock
+	c.session.OnWake = func() { c.woken.Store(true) }
 	c.session.Defer(true)
 	c.call = call{server: c.server, client: c, session: &c.session}
 	c.call.selectDB(0)
@@ -175,9 +177,11 @@ func (c *client) describe() { c.out.describe(c.state.resp3, c.state.class()) }
 
 // kill closes the connection at once. Any goroutine may call it.
 func (c *client) kill() {
-	c.killed.Store(true)
+	first := !c.killed.Swap(true)
 	c.cancel()
-	_ = c.conn.Close() // nothing is left to do about an error
+	if first {
+		_ = c.conn.Close() // nothing is left to do about an error
+	}
 }
 
 // leave gives up all that the client holds in the server and the store.

@@ -157,11 +157,10 @@ func cmdClientUnblock(c *call) error {
 	c.server.mu.Lock()
 	defer c.server.mu.Unlock()
 	target := c.server.clients[id]
-	if target == nil || target.shown.unblock == nil {
+	if target == nil || target.view().block.ctx == nil {
 		return c.reply.int(0, nil)
 	}
-	target.shown.unblock(cause)
-	target.shown.blocked, target.shown.unblock = false, nil
+	target.shown.block.cancel(cause)
 	return c.reply.int(1, nil)
 }
 
@@ -178,7 +177,7 @@ func (c *call) viewClients() []clientView {
 	views := make([]clientView, 0, len(c.server.clients))
 	for _, other := range c.server.clients {
 		if !other.killed.Load() {
-			views = append(views, clientView{other, other.shown})
+			views = append(views, other.view())
 		}
 	}
 	c.server.mu.Unlock()

@@ -7,8 +7,11 @@ import (
 	"sync"
 )
 
-// maxStash is how much a client may send while one of its commands is blocked.
-const maxStash = 1 << 30
+// How much a client may send while one of its commands waits.
+const (
+	maxStash      = 1 << 30
+	maxGuestStash = 1 << 20
+)
 
 // An inbox is the reading side of a connection.
 //
@@ -23,6 +26,7 @@ type inbox struct {
 	changed  sync.Cond
 	wanted   bool // the client is blocked
 	watching bool
+	limit    int
 	stash    bytes.Buffer
 	err      error
 }
@@ -52,10 +56,10 @@ func (in *inbox) readStash(b []byte) (int, error) {
 }
 
 // watch arranges for gone to be called if the connection ends before unwatch.
-func (in *inbox) watch(goroutines *sync.WaitGroup, gone func()) {
+func (in *inbox) watch(goroutines *sync.WaitGroup, limit int, gone func()) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.indirect, in.wanted = true, true
+	in.indirect, in.wanted, in.limit = true, true, limit
 	switch {
 	case in.err != nil:
 		gone()
@@ -78,7 +82,7 @@ func (in *inbox) keep(b []byte, err error, gone func()) bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	defer in.changed.Signal()
-	if in.stash.Write(b); in.stash.Len() > maxStash {
+	if in.stash.Write(b); in.stash.Len() > in.limit {
 		err = errors.New("too much input while blocked")
 	}
 	if in.err = err; err != nil && in.wanted {

@@ -126,7 +126,7 @@ func (r *report) runID() string {
 func (r *report) identity() {
 	port := 0
 	for _, l := range slices.Backward(r.server.listeners) {
-		if addr, ok := (*l).Addr().(*net.TCPAddr); ok {
+		if addr, ok := l.addr.(*net.TCPAddr); ok {
 			port = addr.Port
 		}
 	}

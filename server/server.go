@@ -63,7 +63,7 @@ type Server struct {
 	// mu guards the rest. It may be taken inside a transaction, so never call the store while holding it.
 	mu        sync.Mutex
 	closed    bool
-	listeners []*net.Listener
+	listeners []*listener
 	clients   map[int64]*client
 	lastID    int64
 	runID     string
@@ -98,11 +98,12 @@ func New(store *ember.Store, opts ...Option) *Server {
 // [Server.Close] or by a client's SHUTDOWN, and otherwise the error that ended the listener. It may be called for
 // several listeners at once.
 func (s *Server) Serve(l net.Listener) error {
-	defer l.Close()
-	if !s.addListener(&l) {
+	entry := &listener{addr: l.Addr(), close: sync.OnceValue(l.Close)}
+	defer func() { _ = entry.close() }() // stop reports the error
+	if !s.addListener(entry) {
 		return nil
 	}
-	defer s.removeListener(&l)
+	defer s.removeListener(entry)
 
 	var delay time.Duration
 	for {
@@ -129,7 +130,13 @@ func (s *Server) Serve(l net.Listener) error {
 	}
 }
 
-func (s *Server) addListener(l *net.Listener) bool {
+// A listener is what the server keeps of a net.Listener.
+type listener struct {
+	addr  net.Addr
+	close func() error
+}
+
+func (s *Server) addListener(l *listener) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.closed {
@@ -138,10 +145,10 @@ func (s *Server) addListener(l *net.Listener) bool {
 	return !s.closed
 }
 
-func (s *Server) removeListener(l *net.Listener) {
+func (s *Server) removeListener(l *listener) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.listeners = slices.DeleteFunc(s.listeners, func(other *net.Listener) bool { return other == l })
+	s.listeners = slices.DeleteFunc(s.listeners, func(other *listener) bool { return other == l })
 }
 
 func (s *Server) stopped() bool {
@@ -262,7 +269,7 @@ func (s *Server) stop() (err error) {
 	s.mu.Unlock()
 
 	for _, l := range listeners {
-		if closing := (*l).Close(); !errors.Is(closing, net.ErrClosed) {
+		if closing := l.close(); !errors.Is(closing, net.ErrClosed) {
 			err = errors.Join(err, closing)
 		}
 	}

@@ -26,6 +26,9 @@ func serverFor(t testing.TB, store *ember.Store, opts ...Option) *Server {
 	return s
 }
 
+// patience is how long a test waits for the server.
+const patience = 30 * time.Second
+
 // A peer is a test's end of a connection. Requests are written as for redis-cli, replies as resp.Value prints them.
 type peer struct {
 	t testing.TB
@@ -36,7 +39,7 @@ type peer struct {
 func peerOf(t testing.TB, conn net.Conn, err error) *peer {
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
-	require.NoError(t, conn.SetDeadline(time.Now().Add(5*time.Minute)))
+	require.NoError(t, conn.SetDeadline(time.Now().Add(patience)))
 	return &peer{t, conn, resp.NewReader(conn)}
 }
 
@@ -98,6 +101,14 @@ func (p *peer) info(field string) string {
 	_, rest, _ := strings.Cut(p.do("INFO everything").Str, "\n"+field+":")
 	value, _, _ := strings.Cut(rest, "\r")
 	return value
+}
+
+// awaitInfo waits for a field of INFO to have a value.
+func (p *peer) awaitInfo(field, want string) {
+	p.t.Helper()
+	for deadline := time.Now().Add(patience); p.info(field) != want; time.Sleep(time.Millisecond) {
+		require.True(p.t, time.Now().Before(deadline), "%s is %s, not %s", field, p.info(field), want)
+	}
 }
 
 func TestSharesTheStore(t *testing.T) {

@@ -34,6 +34,8 @@ type waiter struct {
 	try      func(*Edit) error
 	places   []*list.Element // beside Keys; nil once it has left the queues
 
+	gaveUp <-chan struct{} // its context's
+	onWake func()
 	done   chan struct{}
 	err    error
 	ticket uint64
@@ -83,6 +85,7 @@ func (c Claim) block(ctx context.Context, wait Wait, readOnly bool, try func(*Ed
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	gaveUp := ctx.Done()
 	e, err := c.scope.begin(c.shards, readOnly)
 	if err != nil {
 		return err
@@ -93,6 +96,7 @@ func (c Claim) block(ctx context.Context, wait Wait, readOnly bool, try func(*Ed
 		err := try(e)
 		if errors.Is(err, errs.NotFound) {
 			w = &waiter{Wait: wait, db: c.scope.db, shards: c.shards, readOnly: readOnly, try: try, done: make(chan struct{})}
+			w.gaveUp, w.onWake = gaveUp, s.OnWake
 			e.g.enqueue(w)
 		}
 		return err
@@ -107,7 +111,7 @@ func (c Claim) block(ctx context.Context, wait Wait, readOnly bool, try func(*Ed
 	}
 	select {
 	case <-w.done:
-	case <-ctx.Done():
+	case <-gaveUp:
 		s.Engine.abandon(w, ctx.Err())
 	}
 	if w.ticket != 0 {
@@ -128,6 +132,9 @@ func (g *Engine) abandon(w *waiter, err error) {
 
 func (w *waiter) finish(ticket uint64, failure error) {
 	w.ticket, w.err = ticket, cmp.Or(failure, w.err)
+	if w.onWake != nil {
+		w.onWake()
+	}
 	close(w.done)
 }
 
@@ -201,6 +208,11 @@ func (e *Edit) serveKey(at place) {
 	for next := q.waiters.Front(); next != nil; {
 		w := next.Value.(*waiter)
 		next = next.Next()
+		select {
+		case <-w.gaveUp:
+			continue // it is on its way out, and a write after its timeout is not for it
+		default:
+		}
 		entry := e.Quiet().Entry(at.key)
 		if entry == nil && q.anyChange == 0 {
 			return

@@ -20,6 +20,8 @@ type Session struct {
 	NoTouch bool
 	// OnBlock, if not nil, is called with no lock held when a command is about to block.
 	OnBlock func()
+	// OnWake, if not nil, is called when that wait ends, with shards locked and on any goroutine.
+	OnWake func()
 
 	tx       *transaction
 	deferred atomic.Bool

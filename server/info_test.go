@@ -1,0 +1,48 @@
+package server
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ember/ember"
+)
+
+func TestInfoCounts(t *testing.T) {
+	s := newServer(t)
+	other, p := dial(t, s), dial(t, s)
+	other.do("GET forgotten")
+	p.check("CONFIG RESETSTAT", "+OK")
+	for _, line := range []string{"SET a 1", "SET b 1 EX 100", "RPUSH l x", "GET a", "GET none", "GET l", "GET"} {
+		other.do(line)
+	}
+	assert.Equal(t, "7", p.info("total_commands_processed"), "RESETSTAT, and the six that ran")
+	assert.Regexp(t, `^calls=3,usec=\d+,usec_per_call=\d+\.\d\d,rejected_calls=1,failed_calls=1$`, p.info("cmdstat_get"))
+	for field, want := range map[string]string{
+		"redis_version": "8.8.0", "connected_clients": "2", "keyspace_hits": "2", "keyspace_misses": "1",
+		"total_error_replies": "2", "errorstat_WRONGTYPE": "count=1", "db0": "keys=3,expires=1,avg_ttl=0", "aof_enabled": "0",
+	} {
+		assert.Equal(t, want, p.info(field), field)
+	}
+	assert.NotContains(t, p.do("INFO").Str, "cmdstat")
+	p.check("INFO CLUSTER modules nosuch", `"# Modules\r\n\r\n# Cluster\r\ncluster_enabled:0\r\n"`)
+}
+
+func TestSaving(t *testing.T) {
+	inMemory := dial(t, newServer(t))
+	inMemory.send("BGSAVE", "WAITAOF 0 0 0", "WAITAOF 1 0 0")
+	inMemory.expect("-ERR the store has no directory to save to", "[:0 :0]",
+		"-ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.")
+
+	store, err := ember.Open(t.TempDir())
+	require.NoError(t, err)
+	p := dial(t, serverFor(t, store))
+	p.send("SET a 1", "SAVE", "SET b 1", "WAITAOF 1 0 0", "MULTI", "BGSAVE", "BGREWRITEAOF", "INFO nosuch", "EXEC")
+	p.expect("+OK", "+OK", "+OK", "[:1 :0]", "+OK", "+QUEUED", "+QUEUED", "+QUEUED",
+		`[+Background saving started -ERR Background append only file rewriting already in progress ""]`)
+	p.awaitInfo("rdb_bgsave_in_progress", "0")
+	assert.Equal(t, "2", p.info("rdb_saves"))
+	assert.Equal(t, store.DiskStats().LastSnapshot.Unix(), p.do("LASTSAVE").Int)
+	p.check("CONFIG GET append*", `["appendonly" "yes" "appendfsync" "always"]`)
+}
