@@ -3,19 +3,24 @@ module github.com/ember/ember/compat
 go 1.26.0
 
 require (
+	github.com/gomodule/redigo v1.9.3
+	github.com/redis/go-redis/v9 v9.24.1
 	github.com/ember/ember v0.0.0
 	github.com/stretchr/testify v1.12.1
 )
 
 require (
 	github.com/bits-and-blooms/bitset v1.30.0 // indirect
+	github.com/cespare/xxhash/v2 v2.3.0 // indirect
 	github.com/gofrs/flock v0.13.2 // indirect
 	github.com/google/btree v1.1.3 // indirect
 	github.com/klauspost/cpuid/v2 v2.4.0 // indirect
 	github.com/zeebo/xxh3 v1.1.0 // indirect
+	go.uber.org/atomic v1.12.0 // indirect
 	go.yaml.in/yaml/v3 v3.0.5 // indirect
 	golang.org/x/sync v0.25.0 // indirect
 	golang.org/x/sys v0.50.0 // indirect
+	golang.org/x/text v0.45.0 // indirect
 )
 
 replace github.com/ember/ember => ..

@@ -68,7 +68,7 @@ func TestEachKindOfDifferenceIsFoundAndShrunk(t *testing.T) {
 	subject := redis(t)
 	for _, test := range []struct{ said, heard, want string }{
 		{"\nSINTER\r", "\nSUNION\r", "the reply to"},
-		{"\nRPUSH\r", "\nLPUSH\r", "the key events"},
+		{AllEvents, strings.Replace(AllEvents, "n", "A", 1), "the key events"},
 		{"\n1000000\r", "\n1000001\r", "the contents"},
 		{"intset-entries\r\n$1\r\n3", "intset-entries\r\n$1\r\n9", "(intset)"},
 	} {
