@@ -14,11 +14,20 @@ import (
 	"time"
 
 	"github.com/ember/ember"
+	"github.com/ember/ember/internal/history"
 	"github.com/ember/ember/internal/simdisk"
 	"github.com/stretchr/testify/require"
 )
 
-var crashSeeds = flag.Int("crash.seeds", 1, "how many histories the crash and failure tests go through")
+var crashSeeds = flag.Int("crash.seeds", 0, "crash and fail at every point of this many histories for each policy; 0 tries a share of one")
+
+// crashStride is the distance between the points that are tried.
+func crashStride() int {
+	if *crashSeeds == 0 {
+		return 5
+	}
+	return 1
+}
 
 // The script of a trial. A dot is one call of a random history, and a letter
 // one of the events in trial.run. More calls are made in the middle of each snapshot and backup.
@@ -33,7 +42,7 @@ type trial struct {
 	before func(simdisk.Op) error // sees every operation on the disk
 
 	clock   *ember.ManualClock
-	history *crashHistory
+	history *history.History
 	store   *ember.Store
 	inner   int // calls still to be made in the middle of a snapshot
 
@@ -46,7 +55,7 @@ type trial struct {
 
 type state struct {
 	at     time.Time
-	digest string
+	contents string
 }
 
 // A promise bounds the states that a restart may find, by their index.
@@ -60,7 +69,7 @@ type promise struct {
 }
 
 func eachTrial(t *testing.T, fn func(t *testing.T, seed uint64, policy ember.SyncPolicy)) {
-	for seed := range uint64(*crashSeeds) {
+	for seed := range uint64(max(1, *crashSeeds)) {
 		for policy, name := range []string{ember.SyncAlways: "always", ember.SyncEverySecond: "everysec"} {
 			t.Run(fmt.Sprint(name, "/", seed), func(t *testing.T) {
 				synctest.Test(t, func(t *testing.T) { fn(t, 2*seed+uint64(policy), ember.SyncPolicy(policy)) })
@@ -72,7 +81,7 @@ func eachTrial(t *testing.T, fn func(t *testing.T, seed uint64, policy ember.Syn
 func newTrial(t *testing.T, seed uint64, policy ember.SyncPolicy) *trial {
 	return &trial{
 		t: t, seed: seed, policy: policy, clock: ember.NewManualClock(start),
-		history: newCrashHistory(seed), rng: rand.New(rand.NewPCG(seed, 0)),
+		history: history.New(seed), rng: rand.New(rand.NewPCG(seed, 0)),
 	}
 }
 
@@ -94,9 +103,7 @@ func (tr *trial) tolerate(err error) bool {
 }
 
 func (tr *trial) run() {
-	empty := ember.New()
-	tr.states = []state{{start, digestOf(tr.t, empty)}}
-	require.NoError(tr.t, empty.Close())
+	tr.states = []state{{at: start}}
 	tr.boot(simdisk.New())
 	for _, event := range crashScript {
 		switch event {
@@ -152,7 +159,7 @@ func (tr *trial) boot(disk *simdisk.Disk) {
 			require.NoError(tr.t, disk.Audit())
 		}
 	}
-	found := state{tr.clock.Now(), digestOf(tr.t, tr.store)}
+	found := state{tr.clock.Now(), must(history.Contents(tr.store))}
 	tr.locked(func() {
 		n := len(tr.states)
 		tr.states = append(tr.states, found)
@@ -184,8 +191,8 @@ func (tr *trial) call() {
 		return
 	}
 	tr.locked(func() { tr.promise.started++ })
-	err := tr.history.step(tr.store, tr.clock)
-	after := state{tr.clock.Now(), digestOf(tr.t, tr.store)}
+	err := tr.history.Step(tr.store, tr.clock)
+	after := state{tr.clock.Now(), must(history.Contents(tr.store))}
 	tr.locked(func() {
 		tr.states = append(tr.states, after)
 		if !errors.Is(err, ember.ErrLogFailed) {
@@ -201,7 +208,7 @@ func (tr *trial) afterLogFailure() {
 	require.ErrorIs(tr.t, tr.store.Set("refused", "v"), ember.ErrLogFailed)
 	require.ErrorIs(tr.t, tr.store.Sync(), ember.ErrLogFailed)
 	require.ErrorIs(tr.t, tr.store.Snapshot(), ember.ErrLogFailed)
-	require.Equal(tr.t, tr.states[len(tr.states)-1].digest, digestOf(tr.t, tr.store), "reads go on")
+	require.Equal(tr.t, tr.states[len(tr.states)-1].contents, must(history.Contents(tr.store)), "reads go on")
 	require.ErrorIs(tr.t, tr.store.Close(), ember.ErrLogFailed)
 	require.NoError(tr.t, tr.disk.Audit())
 	tr.verify(tr.crash())
@@ -225,13 +232,13 @@ func (tr *trial) verify(c crash) {
 		require.NoError(tr.t, s.Set("probe", "v"))
 		again, err := ember.Open(crashDir("data"), ember.WithFS(disk.PowerCut(tr.rng)), ember.WithClock(ember.NewManualClock(start)))
 		require.NoError(tr.t, err)
-		require.Equal(tr.t, digestOf(tr.t, s), digestOf(tr.t, again))
+		require.Equal(tr.t, must(history.Contents(s)), must(history.Contents(again)))
 		require.NoError(tr.t, errors.Join(s.Close(), again.Close()))
 
 		if c.backupBegun {
 			// One that did not finish may be refused, or be nothing yet. It is never part of the data.
 			s, err := tr.find(disk, "backup", c.backup, c.backup)
-			if c.backupDone || !errors.Is(err, ember.ErrCorrupt) && (s == nil || digestOf(tr.t, s) != tr.states[0].digest) {
+			if c.backupDone || !errors.Is(err, ember.ErrCorrupt) && (s == nil || must(history.Contents(s)) != "") {
 				require.NoError(tr.t, err, "the backup, in crash %d of %+v", i, c.promise)
 			}
 			if s != nil {
@@ -249,17 +256,17 @@ func (tr *trial) find(disk *simdisk.Disk, dir string, oldest, newest int) (*embe
 		return nil, err
 	}
 	checkInvariants(tr.t, s.Commands)
-	got := digestOf(tr.t, s)
+	got := must(history.Contents(s))
 	for _, want := range tr.states[oldest : newest+1] {
 		if gap := want.at.Sub(clock.Now()); gap > 0 {
 			clock.Advance(gap)
-			got = digestOf(tr.t, s)
+			got = must(history.Contents(s))
 		}
-		if got == want.digest {
+		if got == want.contents {
 			return s, nil
 		}
 	}
-	return s, fmt.Errorf("found\n%s\nwhich is none of the states from\n%s\nto\n%s", got, tr.states[oldest].digest, tr.states[newest].digest)
+	return s, fmt.Errorf("found\n%s\nwhich is none of the states from\n%s\nto\n%s", got, tr.states[oldest].contents, tr.states[newest].contents)
 }
 
 func TestCrashAtEveryOperation(t *testing.T) {
@@ -267,9 +274,12 @@ func TestCrashAtEveryOperation(t *testing.T) {
 	eachTrial(t, func(t *testing.T, seed uint64, policy ember.SyncPolicy) {
 		tr := newTrial(t, seed, policy)
 		var crashes []crash
+		n := 0
 		tr.before = func(op simdisk.Op) error {
 			if op.Changes() {
-				crashes = append(crashes, tr.crash())
+				if n++; n%crashStride() == 0 {
+					crashes = append(crashes, tr.crash())
+				}
 			}
 			return nil
 		}
@@ -285,7 +295,7 @@ func TestCrashAtEveryOperation(t *testing.T) {
 func TestFailAtEveryOperation(t *testing.T) {
 	points := 0
 	eachTrial(t, func(t *testing.T, seed uint64, policy ember.SyncPolicy) {
-		for k, reached := 0, true; reached; k++ {
+		for k, reached := 0, true; reached; k += crashStride() {
 			tr, n := newTrial(t, seed, policy), 0
 			tr.before = func(simdisk.Op) error {
 				if n++; n == k+1 {

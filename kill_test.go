@@ -47,7 +47,7 @@ func TestRealKills(t *testing.T) {
 	for _, policy := range []ember.SyncPolicy{ember.SyncAlways, ember.SyncEverySecond} {
 		dir := t.TempDir()
 		var acked [killWriters]int64
-		for round := range 4 * *crashSeeds {
+		for round := range 4 * max(1, *crashSeeds) {
 			child := exec.CommandContext(t.Context(), must(os.Executable()), "-test.run=^TestRealKills$")
 			child.Env = append(os.Environ(), "EMBER_KILL_DIR="+dir, fmt.Sprint("EMBER_KILL_POLICY=", int(policy)))
 			child.Stderr = os.Stderr
