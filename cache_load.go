@@ -156,7 +156,7 @@ func (c *Cache[V]) keep(f *flight) {
 		case f.lease.Broken():
 			return nil
 		case f.found.exists:
-			return admitString(e, stored, f.found.text, In(c.ttl()))
+			return putString(e, stored, f.found.text, In(c.ttl()))
 		}
 		if e.Delete(stored); c.options.AbsentTTL == 0 {
 			return nil

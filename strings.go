@@ -94,7 +94,7 @@ func (c Commands) SetEx(key, value string, ttl time.Duration) error {
 }
 
 func (c Commands) set(key, value string, x Expiry) error {
-	return c.write(key, func(e *engine.Edit) error { return admitString(e, key, value, x) })
+	return c.write(key, func(e *engine.Edit) error { return putString(e, key, value, x) })
 }
 
 // SetNX is [Commands.SetEx] if key is absent, and reports whether it was.
@@ -135,7 +135,7 @@ func (c Commands) SetWith(key, value string, o SetOptions) (result SetResult, er
 		if result.Stored, err = o.If.holds(e.Quiet().Entry(key)); !result.Stored {
 			return err
 		}
-		return admitString(e, key, value, o.Expiry)
+		return putString(e, key, value, o.Expiry)
 	})
 	if err != nil {
 		return SetResult{}, err
@@ -143,31 +143,32 @@ func (c Commands) SetWith(key, value string, o SetOptions) (result SetResult, er
 	return result, nil
 }
 
-// admitString is putString for a command that stores only the one.
-func admitString(e *engine.Edit, key, value string, x Expiry) error {
+// putString stores a value as SET does.
+func putString(e *engine.Edit, key, value string, x Expiry) error {
 	if err := e.Admit(key, value); err != nil {
 		return err
 	}
-	putString(e, key, value, x)
-	return nil
-}
-
-func putString(e *engine.Edit, key, value string, x Expiry) {
-	deadline := x.deadline(e.View)
-	if e.Passed(deadline) {
+	deadline := x.replacing(e, key)
+	if x.timed() && e.Passed(deadline) {
 		e.Delete(key)
-		return
-	}
-	if x.kind == expiryKeep {
-		if old := e.Quiet().Entry(key); old != nil {
-			deadline = old.Deadline()
-		}
+		return nil
 	}
 	e.SetString(key, value, engine.Plain, deadline)
 	e.Notify(event.Set, key)
 	if x.timed() {
 		e.Notify(event.Expire, key)
 	}
+	return nil
+}
+
+// replacing returns the deadline for a value that is about to replace the one at key.
+func (x Expiry) replacing(e *engine.Edit, key string) int64 {
+	if x.kind == expiryKeep {
+		if old := e.Quiet().Entry(key); old != nil {
+			return old.Deadline()
+		}
+	}
+	return x.deadline(e.View)
 }
 
 // A Pair is a key and its value.
@@ -217,8 +218,13 @@ func (c Commands) MSetEx(pairs []Pair, when Condition, x Expiry) (stored bool, e
 		if err := e.AdmitBytes(size); err != nil {
 			return err
 		}
+		// Unlike SET, Redis's MSETEX names the deadline first, and leaves one that has passed to expire.
 		for _, p := range pairs {
-			putString(e, p.Key, p.Value, x)
+			e.SetString(p.Key, p.Value, engine.Plain, x.replacing(e, p.Key))
+			if x.timed() {
+				e.Notify(event.Expire, p.Key)
+			}
+			e.Notify(event.Set, p.Key)
 		}
 		stored = true
 		return nil

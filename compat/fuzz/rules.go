@@ -81,6 +81,19 @@ func unspecified(c probe.Command) bool {
 	return lexical && strings.HasPrefix(name, "Z") && len(rest) > 2 && rest[0] != "names" && rest[0] != "none" && rest[1]+rest[2] != "-+"
 }
 
+// answersTwice reports whether a command could be a SET with GET and a digest of the wrong
+// length. Redis sends both the old value and an error for that, which puts a client out of step.
+func answersTwice(c probe.Command) bool {
+	get, badDigest := false, false
+	for i, arg := range c {
+		get = get || strings.EqualFold(arg, "GET")
+		if strings.EqualFold(arg, "IFDEQ") || strings.EqualFold(arg, "IFDNE") {
+			badDigest = badDigest || i+1 < len(c) && len(c[i+1]) != 16
+		}
+	}
+	return c.Name() == "SET" && get && badDigest
+}
+
 func blocks(c probe.Command) bool {
 	switch c.Name() {
 	case "BLPOP", "BRPOP", "BRPOPLPUSH", "BLMOVE", "BLMPOP", "BZPOPMIN", "BZPOPMAX", "BZMPOP", "WAIT", "WAITAOF":
