@@ -1,9 +1,13 @@
 package ember_test
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
 	"errors"
 	"flag"
 	"log/slog"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +18,7 @@ import (
 	"github.com/ember/ember/internal/datadir"
 	"github.com/ember/ember/internal/effect"
 	"github.com/ember/ember/internal/history"
+	"github.com/ember/ember/internal/seam"
 	"github.com/ember/ember/internal/simdisk"
 	"github.com/ember/ember/internal/snapshot"
 	"github.com/stretchr/testify/require"
@@ -81,53 +86,104 @@ func openTapped(disk *simdisk.Disk, t tap) *datadir.Dir {
 	return must(datadir.Open(crashDir("data"), t, datadir.Options{FS: disk, Slack: datadir.DefaultSlack, Logger: slog.New(slog.DiscardHandler)}))
 }
 
-// FuzzPayloads logs any bytes, with valid checksums, after a store of every type.
-// Open must refuse them, or give a sound store that can be saved and written.
-func FuzzPayloads(f *testing.F) {
-	// The seeds are the shortest payload of the sample that has each effect.
+// samplePayloads returns, for each effect in the sample, the shortest payload that has it.
+func samplePayloads(t testing.TB) [][]byte {
 	var mu sync.Mutex
-	var seeds [256][]byte
-	require.NoError(f, openTapped(simdisk.Holding(readSample(format1)), func(payload []byte) {
+	shortest := make([][]byte, 256)
+	require.NoError(t, openTapped(simdisk.Holding(readSample(format1)), func(payload []byte) {
 		mu.Lock()
 		defer mu.Unlock()
 		for r := effect.NewReader(payload); r.Next(); {
-			if seed := &seeds[r.Code]; *seed == nil || len(payload) < len(*seed) {
-				*seed = slices.Clone(payload)
+			if old := shortest[r.Code]; old == nil || cmp.Or(len(payload)-len(old), bytes.Compare(payload, old)) < 0 {
+				shortest[r.Code] = slices.Clone(payload)
 			}
 		}
 	}).Close())
-	for _, seed := range seeds {
-		if seed != nil {
-			f.Add(seed[:min(len(seed), 300)])
+	return slices.DeleteFunc(shortest, func(payload []byte) bool { return payload == nil })
+}
+
+// A victim is a store of every type, on which to try payloads that no store would write.
+type victim struct {
+	store *ember.Store
+	files map[string][]byte
+}
+
+func newVictim(t testing.TB) victim {
+	s, _ := newStore(t)
+	h := history.New(2)
+	for range 100 {
+		require.NoError(t, h.Step(s, nil))
+	}
+	disk := simdisk.New()
+	f := must(s.Fork(ember.WithFS(disk)))
+	require.NoError(t, errors.Join(f.Backup(crashDir("data")), f.Close()))
+	return victim{s, disk.Files()}
+}
+
+// apply requires that a fork refuses the payload or stays sound, and reports whether it took it.
+func (v victim) apply(t *testing.T, payload []byte) bool {
+	f := must(v.store.Fork())
+	defer f.Close()
+	g := seam.ScopeOf(f.Commands).Session().Engine
+	if err := g.Apply(payload); err != nil {
+		require.ErrorIs(t, err, ember.ErrCorrupt, "%q", payload)
+		return false
+	}
+	require.NoError(t, g.Check(), "%q", payload)
+	return true
+}
+
+// open logs the payload, with valid checksums. Open must refuse it, or give a store that can be saved and written.
+func (v victim) open(t *testing.T, payload []byte) {
+	disk := simdisk.Holding(v.files)
+	d := openTapped(disk, func([]byte) {})
+	must(d.Log.Append(payload))
+	require.NoError(t, d.Close())
+	s, err := ember.Open(crashDir("data"), sampleOptions(disk)...)
+	if err != nil {
+		require.ErrorIs(t, err, ember.ErrCorrupt, "%q", payload)
+		return
+	}
+	defer s.Close()
+	require.NoError(t, s.Snapshot())
+	for h, i := history.New(3), 0; i < 20; i++ {
+		require.NoError(t, h.Step(s, nil), "%q", payload)
+	}
+	again, err := ember.Open(crashDir("data"), sampleOptions(disk.Kill())...)
+	require.NoError(t, err, "%q", payload)
+	defer again.Close()
+	require.Equal(t, must(history.Contents(s)), must(history.Contents(again)), "%q", payload)
+}
+
+// Each of the first bytes of a real payload is replaced in turn by integers that a decoder might trust.
+func TestPayloadsWithExtremeArguments(t *testing.T) {
+	v, tried, taken := newVictim(t), 0, 0
+	for _, payload := range samplePayloads(t) {
+		for at := range min(len(payload), 24) {
+			for _, n := range []int64{0, 1, -1, 9, 70_000, 1 << 32, 1 << 40, math.MaxInt64, math.MinInt64} {
+				if tried++; tried%crashStride() != 0 {
+					continue
+				}
+				spliced := slices.Concat(payload[:at], binary.AppendVarint(nil, n), payload[at+1:])
+				if v.apply(t, spliced) {
+					if taken++; taken%(crashStride()*crashStride()) == 0 {
+						v.open(t, spliced)
+					}
+				}
+			}
 		}
 	}
+	require.Positive(t, taken)
+}
 
-	disk, h := simdisk.New(), history.New(2)
-	s := openStore(f, crashDir("data"), sampleOptions(disk)...)
-	for range 150 {
-		require.NoError(f, h.Step(s, nil))
+func FuzzPayloads(f *testing.F) {
+	for _, payload := range samplePayloads(f) {
+		f.Add(payload[:min(len(payload), 300)])
 	}
-	require.NoError(f, errors.Join(s.Snapshot(), s.Close()))
-	base := disk.Files()
-
+	v := newVictim(f)
 	f.Fuzz(func(t *testing.T, payload []byte) {
-		disk := simdisk.Holding(base)
-		d := openTapped(disk, func([]byte) {})
-		must(d.Log.Append(payload))
-		require.NoError(t, d.Close())
-
-		s, err := ember.Open(crashDir("data"), sampleOptions(disk)...)
-		if err != nil {
-			require.ErrorIs(t, err, ember.ErrCorrupt)
-			return
+		if v.apply(t, payload) {
+			v.open(t, payload)
 		}
-		defer s.Close()
-		checkInvariants(t, s.Commands)
-		require.NoError(t, s.Snapshot())
-		for h, i := history.New(3), 0; i < 20; i++ {
-			require.NoError(t, h.Step(s, nil))
-		}
-		again := openStore(t, crashDir("data"), sampleOptions(disk.Kill())...)
-		require.Equal(t, must(history.Contents(s)), must(history.Contents(again)))
 	})
 }
