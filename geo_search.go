@@ -91,7 +91,7 @@ func (q *GeoQuery) check() error {
 	switch s := q.Shape; {
 	case !q.Center.set || s == GeoShape{}:
 		return errGeoIncomplete
-	case !(s.radius >= 0 && s.width >= 0 && s.height >= 0): //nolint:staticcheck // NaN must fail too
+	case !(s.radius >= 0 && s.width >= 0 && s.height >= 0): // NaN fails too
 		return errGeoSize
 	case q.Order > FarthestFirst:
 		return errGeoOrder

@@ -100,7 +100,7 @@ func ExampleCommands_GeoSearch() {
 	store := ember.New()
 	defer store.Close()
 
-	store.GeoAdd("cities",
+	_, _ = store.GeoAdd("cities",
 		ember.GeoLocation{Member: "Lisbon", Longitude: -9.139, Latitude: 38.722},
 		ember.GeoLocation{Member: "Porto", Longitude: -8.611, Latitude: 41.150},
 		ember.GeoLocation{Member: "Madrid", Longitude: -3.704, Latitude: 40.417})

@@ -292,8 +292,8 @@ func ExampleCommands_ZRange() {
 	store := ember.New()
 	defer store.Close()
 
-	store.ZAdd("scores", ember.Z{Member: "ada", Score: 310}, ember.Z{Member: "bo", Score: 120}, ember.Z{Member: "cy", Score: 275})
-	store.ZIncrBy("scores", 200, "bo")
+	_, _ = store.ZAdd("scores", ember.Z{Member: "ada", Score: 310}, ember.Z{Member: "bo", Score: 120}, ember.Z{Member: "cy", Score: 275})
+	_, _ = store.ZIncrBy("scores", 200, "bo")
 
 	top, _ := store.ZRange("scores", ember.ByRank(0, 1).Rev())
 	rank, _ := store.ZRevRank("scores", "cy")

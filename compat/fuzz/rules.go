@@ -72,13 +72,13 @@ func unspecified(c probe.Command) bool {
 		}
 	}
 	if name == "ZRANGESTORE" && len(rest) > 1 {
-		if rest[0] == "names" {
+		if strings.HasPrefix(rest[0], "name") {
 			return true
 		}
 		rest = rest[1:]
 	}
 	lexical := slices.ContainsFunc(c, func(arg string) bool { return strings.Contains(strings.ToUpper(arg), "LEX") })
-	return lexical && strings.HasPrefix(name, "Z") && len(rest) > 2 && rest[0] != "names" && rest[0] != "none" && rest[1]+rest[2] != "-+"
+	return lexical && strings.HasPrefix(name, "Z") && len(rest) > 2 && rest[0] != "names" && rest[0] != "nameless" && rest[1]+rest[2] != "-+"
 }
 
 // answersTwice reports whether a command could be a SET with GET and a digest of the wrong
