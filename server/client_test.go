@@ -263,3 +263,15 @@ func TestHook(t *testing.T) {
 	assert.Equal(t, []ember.Optional[string]{{}, {}, {Value: "1", Found: true}, {}}, found)
 	assert.Equal(t, []string{"set: fail", "set: drop"}, seen[:2])
 }
+
+func TestTransactionIsRefusedWholeWhenMemoryIsShort(t *testing.T) {
+	const oom = "OOM command not allowed when used memory > 'maxmemory'."
+	s := newServer(t)
+	p, admin := dial(t, s), dial(t, s)
+	p.send("SET old 1", "MULTI", "DEL old", "SET new 1")
+	p.expect("+OK", "+OK", "+QUEUED", "+QUEUED")
+	admin.check("CONFIG SET maxmemory 1", "+OK")
+	p.check("EXEC", "-EXECABORT Transaction discarded because of: "+oom)
+	p.send("MULTI", "DEL old", "SET new 1", "EXEC", "GET old")
+	p.expect("+OK", "+QUEUED", "-"+oom, "-EXECABORT Transaction discarded because of previous errors.", `"1"`)
+}

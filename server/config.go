@@ -56,7 +56,7 @@ func cmdConfigSet(c *call) error {
 		return errSyntax
 	}
 	// Holding the store makes CONFIG SETs take turns.
-	return c.transact(c.setConfig)
+	return c.transact(false, c.setConfig)
 }
 
 func (c *call) setConfig() error {

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"strings"
 	"time"
 
 	"github.com/ember/ember"
@@ -117,7 +116,7 @@ func (c *client) reject(cmd *command, err error) {
 		c.tally(cmd).rejected++
 		if cmd.name == "exec" {
 			c.discard()
-			err = refusal("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(replyText(err), "ERR "))
+			err = execAbort(err)
 		}
 	}
 	c.call.fail(err)

@@ -1,8 +1,10 @@
 package server
 
 import (
+	"errors"
 	"strings"
 
+	"github.com/ember/ember"
 	"github.com/ember/ember/internal/engine"
 )
 
@@ -49,6 +51,12 @@ func cmdMulti(c *call) error {
 }
 
 func (c *client) enqueue(cmd *command, args []string) {
+	if cmd.flags&flagDenyOOM != 0 {
+		if err := c.call.roomForQueue(); err != nil {
+			c.reject(cmd, err)
+			return
+		}
+	}
 	if !c.multi.doomed {
 		for _, arg := range args {
 			c.state.queuedBytes += int64(len(arg)) + wordOverhead
@@ -62,6 +70,24 @@ func (c *client) enqueue(cmd *command, args []string) {
 		c.state.queued++
 	}
 	c.call.reply.Status("QUEUED")
+}
+
+// roomForQueue returns ErrOutOfMemory if the store would refuse what is queued. A transaction that ran out of memory
+// halfway would be half applied, so like Redis the server refuses it beforehand.
+func (c *call) roomForQueue() error {
+	if c.server.engine.Limit().Bytes == 0 {
+		return nil
+	}
+	err := c.scope().All().Write(func(e *engine.Edit) error { return e.AdmitBytes(c.client.state.queuedBytes) })
+	if !errors.Is(err, ember.ErrOutOfMemory) {
+		return nil // the command will meet any other error itself
+	}
+	return err
+}
+
+// execAbort is the error of an EXEC that is refused.
+func execAbort(why error) error {
+	return refusal("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(replyText(why), "ERR "))
 }
 
 // cloneWords copies a request in two allocations.
@@ -104,7 +130,13 @@ func cmdExec(c *call) error {
 	if client.multi.doomed {
 		return refusal("EXECABORT Transaction discarded because of previous errors.")
 	}
-	return c.transact(func() error {
+	readOnly := client.multi.flags&(flagWrite|flagMayReplicate|flagAdmin) == 0
+	return c.transact(readOnly, func() error {
+		if client.multi.flags&flagDenyOOM != 0 {
+			if err := c.roomForQueue(); err != nil {
+				return execAbort(err)
+			}
+		}
 		if spoiled, err := client.watched.spoiled(c.scope()); spoiled || err != nil {
 			c.reply.NullArray()
 			return err
@@ -119,13 +151,13 @@ func cmdExec(c *call) error {
 }
 
 // transact runs fn with the whole store locked and c.db inside the transaction. Nothing is undone, as in Redis.
-func (c *call) transact(fn func() error) error {
+func (c *call) transact(readOnly bool, fn func() error) error {
 	if c.inTransaction() {
 		return fn()
 	}
 	outer := c.session
 	defer c.enter(outer)
-	return c.scope().Transact(engine.TxOptions{}, func(scope engine.Scope) error {
+	return c.scope().Transact(engine.TxOptions{ReadOnly: readOnly}, func(scope engine.Scope) error {
 		c.enter(scope.Session())
 		return fn()
 	})

@@ -2,6 +2,7 @@ package server
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"sync"
 
@@ -94,7 +95,7 @@ const (
 	flagUnqueued     // runs at once inside MULTI
 	flagSubscriber   // allowed on a RESP2 connection that has subscribed
 	flagPushes       // its answers are pushes, which CLIENT REPLY does not silence
-	flagMayReplicate // not a write, but CLIENT PAUSE WRITE holds it
+	flagMayReplicate // counts as a write even if it is not flagged as one, as PUBLISH and PFCOUNT
 )
 
 const flagNames = "write readonly denyoom admin pubsub noscript blocking loading stale skip_monitor skip_slowlog fast " +
@@ -166,6 +167,9 @@ func (cmd command) completed(g group, parent string) command {
 	}
 	if _, fixed := cmd.keys.fixedRange(); !fixed {
 		cmd.flags |= flagMovableKeys
+	}
+	if slices.ContainsFunc(cmd.keys, func(s keySpec) bool { return s.use&keyRW != 0 }) {
+		cmd.flags |= flagMayReplicate
 	}
 
 	rows := cmd.subcommands
