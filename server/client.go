@@ -13,8 +13,11 @@ import (
 	"github.com/ember/ember/internal/resp"
 )
 
-// flushAt is how many bytes of replies are gathered before they are sent in the middle of a pipeline.
-const flushAt = 256 << 10
+// Replies are sent in the middle of a pipeline once they, or the requests that they answer, come to this many bytes.
+const (
+	flushAt    = 256 << 10
+	flushAfter = 1 << 20
+)
 
 // A client is a connection. One goroutine reads its requests, runs them and writes the replies; only the fields up to
 // shown are for others.
@@ -42,8 +45,9 @@ type client struct {
 	subscriber pubsub.Subscriber
 	block      block
 	tallies    []tally
-	skipping   int  // how many replies CLIENT REPLY SKIP still silences
-	closing    bool // send the replies so far, then close
+	answered   int64 // state.received at the last flush
+	skipping   int   // how many replies CLIENT REPLY SKIP still silences
+	closing    bool  // send the replies so far, then close
 }
 
 // A clientState is what CLIENT LIST and INFO show of a client.
@@ -142,9 +146,13 @@ func (c *client) serve() {
 	c.flush()
 }
 
-// read sends the replies so far and waits for more requests.
+// read gets more requests. First it sends the replies so far, unless the pipeline was only cut short by the buffer.
 func (c *client) read() error {
-	c.flush()
+	if !c.parser.Full() || c.state.received-c.answered >= flushAfter || !c.in.ready() {
+		if c.flush(); c.closing {
+			return nil
+		}
+	}
 	n, err := c.parser.Fill(&c.in)
 	c.state.received += int64(n)
 	c.resume()
@@ -168,6 +176,7 @@ func (c *client) flush() {
 	}
 	c.settle()
 	c.out.send(r.Buf)
+	c.answered = c.state.received
 	r.sent += int64(len(r.Buf))
 	r.Buf = reused(r.Buf)
 }

@@ -3,8 +3,10 @@ package server
 import (
 	"bytes"
 	"errors"
-	"io"
+	"net"
 	"sync"
+
+	"github.com/ember/ember/internal/memconn"
 )
 
 // How much a client may send while one of its commands waits.
@@ -19,7 +21,7 @@ const (
 // for it, since that is the only way to learn that the peer has gone, and keeps what arrives. That goroutine ends after
 // the first read that finds the client running again, so no read is ever interrupted.
 type inbox struct {
-	conn     io.Reader
+	conn     net.Conn
 	indirect bool // the client must look at the rest before it reads conn; only its goroutine uses this
 
 	mu       sync.Mutex
@@ -40,6 +42,17 @@ func (in *inbox) Read(b []byte) (int, error) {
 		in.indirect = false
 	}
 	return in.conn.Read(b)
+}
+
+// ready reports whether Read is sure not to wait.
+func (in *inbox) ready() bool {
+	if in.indirect {
+		return false
+	}
+	if conn, ok := in.conn.(*memconn.Conn); ok {
+		return conn.Readable()
+	}
+	return readable(in.conn)
 }
 
 func (in *inbox) readStash(b []byte) (int, error) {

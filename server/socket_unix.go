@@ -7,23 +7,36 @@ import (
 	"syscall"
 )
 
-// nonBlockingWriter returns a function that writes what conn takes without waiting and returns how much that was. It
-// returns nil unless conn is a bare socket: TLS, or any other wrapper, must see what is written.
-func nonBlockingWriter(conn net.Conn) func([]byte) int {
-	var socket syscall.Conn
+// bareSocket returns conn's socket, or nil unless conn is nothing more: TLS, or any other wrapper, must see the bytes.
+func bareSocket(conn net.Conn) (raw syscall.RawConn) {
 	switch conn := conn.(type) {
 	case *net.TCPConn:
-		socket = conn
+		raw, _ = conn.SyscallConn() // nil on an error
 	case *net.UnixConn:
-		socket = conn
-	default:
-		return nil
+		raw, _ = conn.SyscallConn()
 	}
-	raw, err := socket.SyscallConn()
-	if err != nil {
-		return nil
-	}
+	return raw
+}
 
+// readable reports whether bytes are known to be waiting on conn.
+func readable(conn net.Conn) bool {
+	var n int
+	if raw := bareSocket(conn); raw != nil {
+		_ = raw.Read(func(fd uintptr) (done bool) { // after an error, none are
+			n, _, _ = syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK)
+			return true
+		})
+	}
+	return n > 0
+}
+
+// nonBlockingWriter returns a function that writes what conn takes without waiting and returns how much that was, or
+// nil if conn cannot do that.
+func nonBlockingWriter(conn net.Conn) func([]byte) int {
+	raw := bareSocket(conn)
+	if raw == nil {
+		return nil
+	}
 	var (
 		pending []byte
 		written int

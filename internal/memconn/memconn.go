@@ -123,6 +123,13 @@ func (c *Conn) Write(b []byte) (n int, err error) {
 	return n, err
 }
 
+// Readable reports whether data is waiting to be read.
+func (c *Conn) Readable() bool {
+	c.in.mu.Lock()
+	defer c.in.mu.Unlock()
+	return c.in.data.Len() > 0
+}
+
 // Unread returns the number of bytes that this end has written and the other has yet to read.
 func (c *Conn) Unread() int {
 	c.out.mu.Lock()

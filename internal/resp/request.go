@@ -60,6 +60,9 @@ type span struct{ from, to int32 }
 // Buffered returns the number of bytes that were read and are not part of a request already returned.
 func (p *Parser) Buffered() int { return len(p.buf) - p.start }
 
+// Full reports whether the last read filled the buffer, so that more may be waiting.
+func (p *Parser) Full() bool { return p.crowded }
+
 // Cap returns the size of the buffer.
 func (p *Parser) Cap() int { return cap(p.buf) }
 
