@@ -157,7 +157,7 @@ func integer[T int | int64](names string, field *T, lo, hi T) setting {
 
 // size is a number of bytes, which may have a unit.
 func size[T int | int64](names string, field *T, lo, hi T) setting {
-	return numeric(names, field, lo, hi, parseSize, "argument must be a memory value")
+	return numeric(names, field, lo, hi, number.ParseSize, "argument must be a memory value")
 }
 
 func numeric[T int | int64](names string, field *T, lo, hi T, parse func(string) (int64, bool), malformed string) setting {
@@ -172,16 +172,6 @@ func numeric[T int | int64](names string, field *T, lo, hi T, parse func(string)
 		*field = T(n)
 		return nil
 	}}
-}
-
-// parseSize reads a size as Redis does: "1k" is 1000 and "1kb" is 1024, in either case.
-func parseSize(s string) (int64, bool) {
-	suffix := strings.TrimLeft(s, "0123456789")
-	unit := map[string]int64{
-		"": 1, "b": 1, "k": 1e3, "kb": 1 << 10, "m": 1e6, "mb": 1 << 20, "g": 1e9, "gb": 1 << 30,
-	}[strings.ToLower(suffix)]
-	n, err := strconv.ParseInt(s[:len(s)-len(suffix)], 10, 64)
-	return n * unit, err == nil && unit != 0 && n <= math.MaxInt64/unit
 }
 
 func (c *config) outputLimitsText() string {
@@ -204,8 +194,8 @@ func (c *config) setOutputLimits(text string) error {
 		if !known {
 			return errors.New("Invalid client class specified in buffer limit configuration.")
 		}
-		hard, hardOK := parseSize(words[1])
-		soft, softOK := parseSize(words[2])
+		hard, hardOK := number.ParseSize(words[1])
+		soft, softOK := number.ParseSize(words[2])
 		seconds, secondsOK := number.ParseInt(words[3])
 		if !hardOK || !softOK || !secondsOK || seconds < 0 {
 			return errors.New("Error in hard, soft or soft_seconds setting in buffer limit configuration.")

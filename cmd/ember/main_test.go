@@ -103,15 +103,24 @@ func TestPasswordAndTLS(t *testing.T) {
 	assert.NotContains(t, help, "sesame")
 }
 
+func TestMemoryLimit(t *testing.T) {
+	addr, _ := serve(t.Context(), t, "--maxmemory", "256MB", "--maxmemory-policy", "AllKeys-LRU")
+	conn := dial(t, addr)
+	assert.Equal(t, `["maxmemory" "268435456"]`, ask(t, conn, "CONFIG GET maxmemory"))
+	assert.Equal(t, `["maxmemory-policy" "allkeys-lru"]`, ask(t, conn, "CONFIG GET maxmemory-policy"))
+}
+
 func TestAWrongCommandLineNamesItsFault(t *testing.T) {
 	for line, want := range map[string]string{
-		"srve":                        `did you mean "serve"`,
-		"serve --sync always":         "--sync needs --dir",
-		"serve --dir=":                "--dir",
-		"serve --dir d --sync weekly": "neither always nor everysec",
-		"serve --tls-cert c":          "--tls-key",
-		"serve --addr=":               "--addr",
-		"serve --max-clients 0":       "--max-clients",
+		"srve":                         `did you mean "serve"`,
+		"serve --sync always":          "--sync needs --dir",
+		"serve --dir=":                 "--dir",
+		"serve --dir d --sync weekly":  "neither always nor everysec",
+		"serve --tls-cert c":           "--tls-key",
+		"serve --maxmemory 1.5gb":      "not a whole number",
+		"serve --maxmemory-policy lru": "--maxmemory-policy",
+		"serve --addr=":                "--addr",
+		"serve --max-clients 0":        "--max-clients",
 	} {
 		status, _, stderr := runToEnd(t, strings.Fields(line)...)
 		assert.Equal(t, 2, status, line)

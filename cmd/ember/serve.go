@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ember/ember"
+	"github.com/ember/ember/internal/number"
 	"github.com/ember/ember/server"
 )
 
@@ -23,6 +24,9 @@ type serveCommand struct {
 	TLSCert    string      `name:"tls-cert" and:"tls" placeholder:"FILE" help:"Speak TLS on the TCP address, with this PEM certificate chain."`
 	TLSKey     string      `name:"tls-key" and:"tls" placeholder:"FILE" help:"The certificate's PEM private key."`
 	MaxClients int         `default:"10000" help:"Refuse connections past this many."`
+
+	MaxMemory byteSize             `name:"maxmemory" placeholder:"SIZE" help:"Limit the data's memory, as in 256mb. As in Redis, 1k is 1000 bytes and 1kb is 1024."`
+	Policy    ember.EvictionPolicy `name:"maxmemory-policy" default:"noeviction" help:"What to do at the limit, by Redis's name, such as allkeys-lru or volatile-ttl."`
 }
 
 // Help is the long description that kong prints.
@@ -49,6 +53,18 @@ func (c *serveCommand) Validate() error {
 	case c.MaxClients < 1:
 		return errors.New("--max-clients must be 1 or more")
 	}
+	return nil
+}
+
+type byteSize int64
+
+// UnmarshalText reads a size as CONFIG SET does.
+func (s *byteSize) UnmarshalText(text []byte) error {
+	n, ok := number.ParseSize(string(text))
+	if !ok {
+		return fmt.Errorf("%q is not a whole number followed by b, k, kb, m, mb, g or gb", text)
+	}
+	*s = byteSize(n)
 	return nil
 }
 
@@ -106,7 +122,7 @@ func (c *serveCommand) Run(ctx context.Context, e *env) (err error) {
 }
 
 func (c *serveCommand) open(e *env) (*ember.Store, error) {
-	opts := []ember.Option{ember.WithLogger(e.log)}
+	opts := []ember.Option{ember.WithLogger(e.log), ember.WithMaxMemory(int64(c.MaxMemory), c.Policy)}
 	if c.Dir == nil {
 		return ember.New(opts...), nil
 	}
