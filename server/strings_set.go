@@ -1,10 +1,12 @@
 package server
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"github.com/ember/ember"
+	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/number"
 	"github.com/ember/ember/internal/resp"
 )
@@ -66,42 +68,62 @@ func comparisonOf(option string) func(operand string) ember.Condition {
 
 func isComparison(arg string) bool { return comparisonOf(new(resp.Keyword).Upper(arg)) != nil }
 
+// A setRequest is the options of SET or MSETEX.
+type setRequest struct {
+	ember.SetOptions                 // whose If is NX or XX, if one was given
+	comparison       ember.Condition // IFEQ or its like, if one was given
+}
+
 // setOptions reads the options of SET. Those of MSETEX are the same, but for the ones that read the old value.
-func (c *call) setOptions(mayRead bool) (o ember.SetOptions) {
+func (c *call) setOptions(mayRead bool) (q setRequest) {
 	var expiry expiryOption
-	var condition string // as it was spelled
+	var compared string // the comparison, as it was spelled
 	for a := &c.args; a.more(); {
 		word := a.all[a.at]
 		option := a.option()
 		switch compare := comparisonOf(option); {
-		case option == "NX":
-			o.If = ember.IfAbsent()
-		case option == "XX":
-			o.If = ember.IfExists()
-		case mayRead && compare != nil:
-			o.If = compare(a.next())
+		case option == "NX" && q.If != ember.IfExists():
+			q.If = ember.IfAbsent()
+		case option == "XX" && q.If != ember.IfAbsent():
+			q.If = ember.IfExists()
+		case mayRead && compare != nil && q.If == always() && (compared == "" || isWord(word, compared)):
+			q.comparison, compared = compare(a.next()), word
 		case mayRead && option == "GET":
-			o.Get = true
-			continue
+			q.Get = true
 		default:
 			expiry.read(a, option, "KEEPTTL")
-			continue
 		}
-		if condition != "" && !isWord(word, condition) {
-			a.fail(errSyntax)
-		}
-		condition = word
 	}
-	o.Expiry = expiry.expiry(c, ember.KeepTTL())
-	return o
+	q.Expiry = expiry.expiry(c, ember.KeepTTL())
+	return q
 }
+
+func always() ember.Condition { return ember.Condition{} }
 
 func cmdSet(c *call) error {
 	key, value := c.args.next(), c.args.next()
 	if !c.args.more() {
 		return c.reply.ok(c.db.Set(key, value))
 	}
-	return c.set(key, value, c.setOptions(true))
+	q := c.setOptions(true)
+	if q.If != always() && q.comparison != always() {
+		return c.setIfBoth(key, value, q)
+	}
+	q.If = cmp.Or(q.If, q.comparison)
+	return c.set(key, value, q.SetOptions)
+}
+
+// setIfBoth is SET with NX or XX after a comparison. Redis lets that order through, against its syntax, and asks for both.
+func (c *call) setIfBoth(key, value string, q setRequest) error {
+	return c.transact(false, func() error {
+		c.args.fail(c.scope().Read(key, func(v engine.View) error {
+			if exists := v.Quiet().Entry(key) != nil; exists == (q.If == ember.IfExists()) {
+				q.If = q.comparison
+			}
+			return nil
+		}))
+		return c.set(key, value, q.SetOptions)
+	})
 }
 
 func cmdGetSet(c *call) error {
@@ -181,9 +203,9 @@ func cmdMSetEx(c *call) error {
 	if n > c.args.left()/2 {
 		return refusal("ERR wrong number of key-value pairs")
 	}
-	words, o := c.args.take(2*n), c.setOptions(false)
+	words, q := c.args.take(2*n), c.setOptions(false)
 	if err := c.args.end(); err != nil {
 		return err
 	}
-	return c.reply.bool(c.mset(words, o))
+	return c.reply.bool(c.mset(words, q.SetOptions))
 }

@@ -94,6 +94,19 @@ func answersTwice(c probe.Command) bool {
 	return c.Name() == "SET" && get && badDigest
 }
 
+// storesExpired reports whether a command could be an MSETEX with a deadline that has passed.
+// Its keys are stored all the same, and when they expire is the server's own business.
+func storesExpired(c probe.Command) bool {
+	const afterAnyRound = 2_100_000_000
+	for i := 1; c.Name() == "MSETEX" && i < len(c); i++ {
+		n, _ := strconv.ParseInt(c[i], 10, 64) // no number is no deadline
+		if n > 0 && (strings.EqualFold(c[i-1], "EXAT") && n < afterAnyRound || strings.EqualFold(c[i-1], "PXAT") && n < afterAnyRound*1000) {
+			return true
+		}
+	}
+	return false
+}
+
 func blocks(c probe.Command) bool {
 	switch c.Name() {
 	case "BLPOP", "BRPOP", "BRPOPLPUSH", "BLMOVE", "BLMPOP", "BZPOPMIN", "BZPOPMAX", "BZMPOP", "WAIT", "WAITAOF":

@@ -47,6 +47,8 @@ const (
 	staleBit   = 0x80
 	denseBody  = registers * 6 / 8
 
+	emptySketch = magic + "\x01\x00\x00\x00" + "\x00\x00\x00\x00\x00\x00\x00\x80" + "\x7f\xff"
+
 	// HeaderLen is the length of the header.
 	HeaderLen = 16
 )
@@ -105,9 +107,7 @@ type Sketch struct {
 }
 
 // New returns a sketch of nothing.
-func New() *Sketch {
-	return &Sketch{data: clone("HYLL\x01\x00\x00\x00" + "\x00\x00\x00\x00\x00\x00\x00\x80" + "\x7f\xff")}
-}
+func New() *Sketch { return &Sketch{data: clone(emptySketch)} }
 
 // Parse returns a sketch that holds a copy of s, or ErrNotSketch.
 func Parse(s string) (*Sketch, error) {

@@ -1,5 +1,7 @@
 package hll
 
+import "cmp"
+
 // A Union holds the highest value of each register among some sketches. The
 // zero Union is that of none.
 type Union struct {
@@ -39,10 +41,7 @@ func (u *Union) Count() int64 {
 // it must have been added; an empty dest stands for a new sketch. The result is
 // dense if any sketch of the union is, or if it outgrows sparseMax bytes.
 func (u *Union) Onto(dest string, sparseMax int) (*Sketch, error) {
-	s := New()
-	if dest == "" {
-		dest = s.View()
-	}
+	s, dest := new(Sketch), cmp.Or(dest, emptySketch)
 	if u.anyDense {
 		s.data = u.packed(dest)
 	} else {
