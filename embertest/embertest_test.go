@@ -235,7 +235,7 @@ func TestReceived(t *testing.T) {
 
 	assert.Contains(t, outputOf(t, func(tb testing.TB) {
 		f := New(tb)
-		f.record.bytes = maxRecordBytes
+		f.record.log = make([]byte, maxRecordBytes, maxRecordBytes+8)
 		connect(t, f).do("PING")
 		f.Received()
 	}), "call ClearReceived")

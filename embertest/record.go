@@ -1,6 +1,7 @@
 package embertest
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 	"sync"
@@ -31,14 +32,23 @@ func (f *Fake) Received(names ...string) []Call {
 	}
 	f.record.mu.Lock()
 	defer f.record.mu.Unlock()
-	if f.record.bytes > maxRecordBytes {
+	if f.record.overflowed {
 		f.tb.Helper()
 		f.tb.Fatalf("embertest: over %d MB of commands have arrived; call ClearReceived before the part that you check", maxRecordBytes>>20)
 	}
 	var calls []Call
-	for _, call := range f.record.calls {
+	for log := f.record.log; len(log) > 0; {
+		number := func() uint64 {
+			n, size := binary.Uvarint(log)
+			log = log[size:]
+			return n
+		}
+		call := Call{Client: int64(number()), DB: int(number()), Args: make([]string, number())}
+		for i := range call.Args {
+			size := number()
+			call.Args[i], log = string(log[:size]), log[size:]
+		}
 		if len(names) == 0 || isOneOf(call.Args, names...) {
-			call.Args = slices.Clone(call.Args)
 			call.Args[0] = strings.ToUpper(call.Args[0])
 			calls = append(calls, call)
 		}
@@ -50,30 +60,34 @@ func (f *Fake) Received(names ...string) []Call {
 func (f *Fake) ClearReceived() {
 	f.record.mu.Lock()
 	defer f.record.mu.Unlock()
-	f.record.calls, f.record.bytes = nil, 0
+	f.record.log, f.record.overflowed = nil, false
 }
 
+// A record is packed, so that a test which never reads it pays next to nothing. Each call is
+// its client, database and number of arguments, then each argument's length and bytes.
 type record struct {
-	mu    sync.Mutex
-	calls []Call
-	bytes int64
+	mu         sync.Mutex
+	log        []byte
+	overflowed bool
 }
 
 func (r *record) add(c serveropt.Command) {
-	const callBytes, argBytes = 40, 16
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.bytes += callBytes
-	for _, arg := range c.Args {
-		r.bytes += argBytes + int64(len(arg))
-	}
-	if r.bytes > maxRecordBytes {
-		r.calls = nil
+	if r.overflowed {
 		return
 	}
-	args := make([]string, len(c.Args))
-	for i, arg := range c.Args {
-		args[i] = strings.Clone(arg)
+	if r.log == nil {
+		r.log = make([]byte, 0, 1024)
 	}
-	r.calls = append(r.calls, Call{Client: c.Client, DB: c.DB, Args: args})
+	for _, n := range [...]uint64{uint64(c.Client), uint64(c.DB), uint64(len(c.Args))} {
+		r.log = binary.AppendUvarint(r.log, n)
+	}
+	for _, arg := range c.Args {
+		if r.overflowed = len(r.log)+len(arg) > maxRecordBytes; r.overflowed {
+			r.log = nil
+			return
+		}
+		r.log = append(binary.AppendUvarint(r.log, uint64(len(arg))), arg...)
+	}
 }
