@@ -30,6 +30,7 @@ linters:
     staticcheck:
       # Redis's error texts are capitalised and punctuated as Redis has them.
       checks: [all, -ST1005, -QF1008]
+      dot-import-whitelist: [github.com/ember/ember/examples/internal/demo]
   exclusions:
     presets: [std-error-handling]
 
