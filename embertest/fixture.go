@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -72,6 +73,10 @@ func (l line) fail(cause string) error {
 	return fmt.Errorf("line %d: %.80s: %s", l.number, spell(l.args), cause)
 }
 
+// typographic finds a no-break space or an opening curly quote outside quotes. Text pasted
+// from a page has them, and they look like syntax but would be read as data.
+var typographic = regexp.MustCompile(`^(?:"(?:[^"\\]|\\.)*"|'(?:\\'|[^'])*'|[^"'])*?(?:(\x{a0})|\s([“‘„]))`)
+
 func parse(text string) (lines []line, err error) {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	for i, typed := range strings.Split(text, "\n") {
@@ -79,6 +84,9 @@ func parse(text string) (lines []line, err error) {
 			continue
 		}
 		args, err := resp.Split(typed)
+		if m := typographic.FindStringSubmatch(typed); m != nil {
+			err = fmt.Errorf("%+q stands outside quotes; type a plain space or quote, or put it in quotes if it is data", m[1]+m[2])
+		}
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", i+1, err)
 		}
