@@ -53,6 +53,7 @@ func groups() []group {
 		{"geo", aclGeo, geoCommands},
 		{"hash", aclHash, hashCommands},
 		{"generic", 0, keyCommands},
+		{"generic", 0, sortCommands},
 		{"server", 0, databaseCommands},
 		{"generic", 0, waitCommands},
 		{"connection", 0, connectionCommands},

@@ -32,13 +32,14 @@ func inEval(commands []probe.Command) (wrapped []probe.Command) {
 
 // sent returns the commands as they go on the wire.
 func (s step) sent() []probe.Command {
+	commands := prepareSorts(s.commands)
 	switch {
 	case s.has(subscribes):
-		return append(slices.Clone(s.commands), probe.Command{"RESET"})
+		return append(commands, probe.Command{"RESET"})
 	case s.wrap != nil:
-		return s.wrap(s.commands)
+		return s.wrap(commands)
 	}
-	return s.commands
+	return commands
 }
 
 func (s step) has(kind func(probe.Command) bool) bool { return slices.ContainsFunc(s.commands, kind) }
@@ -79,7 +80,7 @@ func (g *generator) steps(r *rand.Rand, n int) []step {
 	for len(steps) < n {
 		if r.IntN(60) == 0 {
 			steps = append(steps, step{advance: jumps[r.IntN(len(jumps))] * time.Millisecond})
-		} else if s := g.step(r); !s.has(tooCostly) && !s.has(unspecified) && !s.has(answersTwice) && !s.has(storesExpired) {
+		} else if s := g.step(r); !s.has(tooCostly) && !s.has(unspecified) && !s.has(answersTwice) && !s.has(storesExpired) && !s.has(sortsOpenly) {
 			steps = append(steps, s)
 		}
 	}

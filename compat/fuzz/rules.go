@@ -19,6 +19,8 @@ func canonical(c probe.Command, r resp.Value) resp.Value {
 		if r.Kind != resp.Error && !scansAll(c) {
 			return resp.Value{Kind: resp.Status, Str: "some page"}
 		}
+	case "SORT", "SORT_RO":
+		return upToNUL(r)
 	case "XINFO":
 		return probe.WithoutStreamInternals(r)
 	}

@@ -68,7 +68,7 @@ func start(p Program, dir string, env, args []string) (_ *Process, err error) {
 	s.Addr = net.JoinHostPort("127.0.0.1", port)
 	cmd := exec.Command(path, append([]string{
 		"--bind", "127.0.0.1", "--port", port, "--unixsocket", s.socket(),
-		"--dir", dir, "--save", "", "--enable-debug-command", "local",
+		"--dir", dir, "--save", "", "--enable-debug-command", "local", "--locale-collate", "C",
 	}, args...)...)
 	cmd.Env = append(os.Environ(), env...)
 	dieWithParent(cmd)

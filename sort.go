@@ -1,0 +1,302 @@
+package ember
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/ember/ember/internal/engine"
+	"github.com/ember/ember/internal/errs"
+	"github.com/ember/ember/internal/event"
+	"github.com/ember/ember/internal/keyspace"
+	"github.com/ember/ember/internal/number"
+	"github.com/ember/ember/internal/zset"
+)
+
+// SortOptions says how [Commands.Sort] orders elements, and which of them it returns.
+//
+// A pattern looks a value up for an element, which takes the place of its first *:
+// "weight:*" is the string at that key, and "user:*->age" a field of that hash.
+// Since it may name any key, a call with a pattern holds up all writers while it
+// runs, and is refused inside [Store.UpdateKeys].
+type SortOptions struct {
+	// By is a pattern for what to compare in place of the elements. An absent value
+	// counts as 0, or with Alpha comes first. One without a *, such as [NoSort],
+	// keeps the collection's own order.
+	By string
+	// Alpha compares bytes. Otherwise numbers are compared, and anything else is [ErrNotFloat].
+	Alpha bool
+	// Desc puts the greatest first.
+	Desc bool
+	// Offset is how many elements to skip after sorting.
+	Offset int
+	// Count is the most elements to return. If 0, there is no limit.
+	Count int
+}
+
+// NoSort, as [SortOptions.By], leaves elements in their order.
+const NoSort = "nosort"
+
+// The most that the patterns of one call look up. The size of the collection does not bound it.
+const (
+	maxSortValues = 1 << 25
+	maxSortBytes  = 1 << 30
+)
+
+var (
+	errSortLimit    = invalid("the offset or count of a sort is negative", "ERR syntax error")
+	errSortScore    = errs.Case(errs.NotFloat, "cannot sort by it", "ERR One or more scores can't be converted into double")
+	errSortTooLarge = errs.Case(errs.TooLarge, "too many values for one sort", "ERR the result of SORT would be too large")
+)
+
+// Sort returns the elements of the list, set or sorted set at key, in order.
+func (c Commands) Sort(key string, o SortOptions) (elements []string, err error) {
+	err = c.sortClaim(key, o, nil).Read(func(v engine.View) error {
+		elements, err = sortedElements(v, key, o, false)
+		return err
+	})
+	return elements, err
+}
+
+// SortGet is [Commands.Sort] that returns, for each element in turn, the value of
+// each of patterns. The pattern "#" is the element itself, as is no pattern at all.
+// More than 2^25 values, or 1 GB, is [ErrTooLarge].
+func (c Commands) SortGet(key string, o SortOptions, patterns ...string) (values []Optional[string], err error) {
+	err = c.sortClaim(key, o, patterns).Read(func(v engine.View) error {
+		elements, err := sortedElements(v, key, o, false)
+		if err == nil {
+			values, err = lookUpPatterns(v, elements, patterns)
+		}
+		return err
+	})
+	return values, err
+}
+
+// SortStore replaces dest with a list of what [Commands.SortGet] returns, with ""
+// for an absent value, and returns its length. An empty list deletes dest.
+func (c Commands) SortStore(dest, key string, o SortOptions, patterns ...string) (n int, err error) {
+	err = c.sortClaim(key, o, patterns).And(dest).Write(func(e *engine.Edit) error {
+		list, err := sortedElements(e.View, key, o, true)
+		if err != nil {
+			return err
+		}
+		if len(patterns) > 0 {
+			values, err := lookUpPatterns(e.View, list, patterns)
+			if err != nil {
+				return err
+			}
+			list = make([]string, len(values))
+			for i, value := range values {
+				list[i] = value.Value
+			}
+		}
+		if err := e.StoreList(dest, list, event.SortStore); err != nil {
+			return err
+		}
+		n = len(list)
+		return nil
+	})
+	return n, err
+}
+
+func (c Commands) sortClaim(key string, o SortOptions, patterns []string) engine.Claim {
+	namesKeys := func(pattern string) bool { return parseSortPattern(pattern).namesKeys }
+	if namesKeys(o.By) || slices.ContainsFunc(patterns, namesKeys) {
+		return c.scope().All()
+	}
+	return c.keys(key)
+}
+
+// sortedElements does all of a sort but its GET patterns. A set that is to be stored
+// is sorted even with NoSort, as in Redis, since its own order is arbitrary.
+func sortedElements(v engine.View, key string, o SortOptions, storing bool) ([]string, error) {
+	if o.Offset < 0 || o.Count < 0 {
+		return nil, errSortLimit
+	}
+	source, err := sortSourceAt(v, key)
+	if err != nil {
+		return nil, err
+	}
+	from, to := min(o.Offset, source.len), source.len
+	if o.Count > 0 && o.Count < to-from {
+		to = from + o.Count
+	}
+	if o.By != "" && !parseSortPattern(o.By).namesKeys {
+		switch {
+		case source.unordered && storing:
+			o.By, o.Alpha = "", true
+		case o.Desc && !source.unordered:
+			elements := source.slice(source.len-to, source.len-from)
+			slices.Reverse(elements)
+			return elements, nil
+		default:
+			return source.slice(from, to), nil
+		}
+	}
+	elements := source.slice(0, source.len)
+	if err := sortElements(v, elements, o, to); err != nil {
+		return nil, err
+	}
+	if to-from < source.len {
+		elements = slices.Clone(elements[from:to])
+		detach(len(elements), func(i int) *string { return &elements[i] })
+	}
+	return elements, nil
+}
+
+// A sortSource is a collection of any type that can be sorted.
+type sortSource struct {
+	len       int
+	unordered bool
+	slice     func(from, to int) []string // returns copies
+}
+
+func sortSourceAt(v engine.View, key string) (sortSource, error) {
+	kind := keyspace.List
+	if entry := v.Quiet().Entry(key); entry != nil {
+		kind = entry.Kind()
+	}
+	switch kind {
+	case keyspace.Set:
+		s, err := v.Set(key)
+		return sortSource{s.Len(), true, func(from, to int) []string { return s.Members()[from:to:to] }}, err
+	case keyspace.ZSet:
+		z, err := v.ZSet(key)
+		return sortSource{z.Len(), false, func(from, to int) []string {
+			members := make([]string, 0, to-from)
+			for member := range z.Walk(zset.Span{From: from, To: to}, false) {
+				members = append(members, member)
+			}
+			detach(len(members), func(i int) *string { return &members[i] })
+			return members
+		}}, err
+	}
+	l, err := v.List(key)
+	return sortSource{l.Len(), false, func(from, to int) []string { return l.AppendRange(nil, from, to-from) }}, err
+}
+
+// A sortItem is what is compared for one element.
+type sortItem struct {
+	score float64 // with Alpha, 1 if there is a value and 0 if not
+	text  string  // with Alpha the value, and otherwise the element, which breaks a tie
+	index int
+}
+
+// sortElements puts the first n of elements in order, and leaves the rest undefined.
+func sortElements(v engine.View, elements []string, o SortOptions, n int) error {
+	by := parseSortPattern(cmp.Or(o.By, "#"))
+	items := make([]sortItem, len(elements))
+	for i, element := range elements {
+		item := sortItem{text: element, index: i}
+		switch value, found := by.lookUp(v, element); {
+		case o.Alpha && found:
+			item.score, item.text = 1, value
+		case o.Alpha:
+			item.text = ""
+		case found:
+			if item.score, found = number.ParseFloat(value); !found {
+				return errSortScore
+			}
+		}
+		items[i] = item
+	}
+	sign := 1
+	if o.Desc {
+		sign = -1
+	}
+	items = least(items, n, func(a, b sortItem) int {
+		if a.score != b.score {
+			return sign * cmp.Compare(a.score, b.score)
+		}
+		return cmp.Or(sign*strings.Compare(a.text, b.text), a.index-b.index)
+	})
+	for i := range items {
+		items[i].text = elements[items[i].index]
+	}
+	for i, item := range items {
+		elements[i] = item.text
+	}
+	return nil
+}
+
+// least returns the n least of items in order, reusing the slice. For a small n
+// it looks at most items only once, to see that n others are less.
+func least[T any](items []T, n int, compare func(a, b T) int) []T {
+	if n == 0 {
+		return nil
+	}
+	if n < len(items)/8 {
+		slices.SortFunc(items[:n], compare)
+		best := items[:n]
+		for _, item := range items[n:] {
+			if compare(item, best[n-1]) >= 0 {
+				continue
+			}
+			if best = append(best, item); len(best) == 2*n {
+				slices.SortFunc(best, compare)
+				best = best[:n]
+			}
+		}
+		items = best
+	}
+	slices.SortFunc(items, compare)
+	return items[:n]
+}
+
+// lookUpPatterns returns copies of the values of patterns for each of elements.
+func lookUpPatterns(v engine.View, elements, patterns []string) ([]Optional[string], error) {
+	if len(patterns) == 0 {
+		patterns = []string{"#"}
+	}
+	if len(elements) > maxSortValues/len(patterns) {
+		return nil, errSortTooLarge
+	}
+	parsed := make([]sortPattern, len(patterns))
+	for i, pattern := range patterns {
+		parsed[i] = parseSortPattern(pattern)
+	}
+	values, size := make([]Optional[string], 0, len(elements)*len(patterns)), int64(0)
+	for _, element := range elements {
+		for i := range parsed {
+			value, found := parsed[i].lookUp(v, element)
+			if size += int64(len(value)); size > maxSortBytes {
+				return nil, errSortTooLarge
+			}
+			values = append(values, Optional[string]{value, found})
+		}
+	}
+	detach(len(values), func(i int) *string { return &values[i].Value })
+	return values, nil
+}
+
+// A sortPattern is "#", prefix*suffix, prefix*suffix->field, or else finds nothing.
+type sortPattern struct {
+	itself, namesKeys     bool
+	prefix, suffix, field string
+}
+
+func parseSortPattern(pattern string) (p sortPattern) {
+	p.itself = pattern == "#"
+	p.prefix, p.suffix, p.namesKeys = strings.Cut(pattern, "*")
+	if suffix, field, _ := strings.Cut(p.suffix, "->"); field != "" {
+		p.suffix, p.field = suffix, field
+	}
+	return p
+}
+
+// lookUp returns a view of the pattern's value for element. A key of another type has none.
+func (p *sortPattern) lookUp(v engine.View, element string) (value string, found bool) {
+	if !p.namesKeys {
+		if p.itself {
+			return element, true
+		}
+		return "", false
+	}
+	key := p.prefix + element + p.suffix
+	if p.field == "" {
+		value, err := v.Get(key)
+		return value, err == nil
+	}
+	h, _ := v.Hash(key)
+	return h.Get(p.field)
+}
