@@ -259,7 +259,7 @@ func (h *HashHandle) remember(field string) {
 	})
 }
 
-// maxReservedField bounds, with maxReserve, what a HashReserve effect can allocate.
+// maxReservedField bounds, with maxReservedEntries, what a HashReserve effect can allocate.
 const maxReservedField = 128
 
 func (e *Edit) replayHash(r *effect.Reader) error {
@@ -285,7 +285,7 @@ func (e *Edit) replayHash(r *effect.Reader) error {
 			if h.Exists() {
 				return errs.Invalid
 			}
-			n := min(max(r.Int[0], 0), maxReserve)
+			n := min(max(r.Int[0], 0), maxReservedEntries)
 			h.Reserve(int(n), n*min(max(r.Int[1], 0), maxReservedField))
 		}
 	}

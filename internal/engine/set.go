@@ -19,15 +19,7 @@ func (s setValue) undoByCopy() bool  { return s.Set.Encoding() != set.Hashtable 
 func (s setValue) vacant() bool      { return s.Len() == 0 }
 
 func (s setValue) dump(w *effect.Writer) {
-	var length int64
-	if s.Set.Encoding() == set.Hashtable {
-		page, _ := s.Scan(0, 64)
-		for _, member := range page {
-			length += int64(len(member))
-		}
-		length /= int64(max(len(page), 1))
-	}
-	w.Add(effect.SetReserve).Int(int64(s.Set.Encoding())).Int(int64(s.Len())).Int(length)
+	w.Add(effect.SetReserve).Int(int64(s.Set.Encoding())).Int(int64(s.Len())).Int(int64(s.MemberBytes()))
 	for member := range s.All() {
 		w.Add(effect.SetAdd).Str(member).Break()
 	}
@@ -145,8 +137,11 @@ func (h *SetHandle) replace(members *set.Set) {
 	h.become(setValue{members})
 }
 
-// maxReservedMember bounds, with maxReserve, what a SetReserve effect can allocate.
-const maxReservedMember = 64
+// These bound what a SetReserve effect can allocate, to some 20 MB. A table sets aside little before it fills.
+const (
+	maxReservedEntries = 1 << 24
+	maxReservedMember  = 128
+)
 
 func (e *Edit) replaySet(r *effect.Reader) error {
 	h, err := e.OpenSet(r.Key)
@@ -168,8 +163,8 @@ func (e *Edit) replaySet(r *effect.Reader) error {
 				err = errs.Invalid
 				break
 			}
-			n, length := min(max(r.Int[1], 0), maxReserve), min(max(r.Int[2], 0), maxReservedMember)
-			*h.members = *set.Empty(set.Encoding(r.Int[0]), int(n), int(length), e.Rand().Uint64())
+			n, length := min(max(r.Int[1], 0), maxReservedEntries), min(max(r.Int[2], 0), maxReservedMember)
+			h.members.Reset(set.Encoding(r.Int[0]), int(n), int(length), e.Rand().Uint64())
 		}
 		formed = true
 	}

@@ -94,6 +94,8 @@ func (t *Table) makeRoom(hash uint64, need int) {
 	s := t.segmentOf(hash)
 	overflows := len(s.arena)+need > maxArena
 	switch {
+	case cap(s.arena) == 0 && t.shareEntries > 0:
+		t.replace(hash, s.depth, newSegment(s.depth, int(t.shareEntries), max(int(t.shareBytes), need)))
 	case s.n == maxEntries || overflows && s.live()+need > maxArena*3/4:
 		t.split(hash)
 	case overflows || len(s.arena)+need > cap(s.arena) && int(s.dead) > len(s.arena)/8:
@@ -131,6 +133,7 @@ func (t *Table) resalted() *Table {
 // shrink merges the segment of hash with its siblings while both are sparse,
 // and frees what it does not need.
 func (t *Table) shrink(hash uint64) {
+	t.shareEntries, t.shareBytes = 0, 0
 	s := t.segmentOf(hash)
 	for s.sparse() {
 		sibling := t.segmentOf(hash ^ 1<<(64-s.depth))

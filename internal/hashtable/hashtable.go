@@ -57,10 +57,14 @@ type Table struct {
 	deepest int32  // segments as deep as the directory, which halves when none is left
 	widest  uint16 // no segment has more slots
 	depth   uint8
+
+	// What New expects a segment to hold, or zero.
+	shareEntries, shareBytes uint16
 }
 
-// New returns an empty table that hashes with the given salt. It has room for n
-// entries whose key and value together average entryBytes.
+// New returns an empty table that hashes with the given salt, laid out for n
+// entries whose key and value together average entryBytes. Each segment gets its
+// room with its first entry, so that an n that is far too high costs little.
 func New(salt uint64, n, entryBytes int) *Table {
 	record := headerSize + min(entryBytes, MaxInline)
 	// The margin keeps most segments from splitting when they get more than their share.
@@ -69,15 +73,18 @@ func New(salt uint64, n, entryBytes int) *Table {
 	for n>>depth > fits {
 		depth++
 	}
-	share := n >> depth
-	if depth > 0 {
-		share += share / 12
+	if depth == 0 {
+		return assemble(salt, []*segment{newSegment(0, n, n*record)})
 	}
 	segments := make([]*segment, 1<<depth)
 	for i := range segments {
-		segments[i] = newSegment(depth, share, share*record)
+		segments[i] = newSegment(depth, 0, 0)
 	}
-	return assemble(salt, segments)
+	t := assemble(salt, segments)
+	share := n >> depth
+	share += share / 10
+	t.shareEntries, t.shareBytes = uint16(share), uint16(share*record)
+	return t
 }
 
 // Len returns the number of entries.

@@ -180,6 +180,7 @@ func TestRandomIsUniform(t *testing.T) {
 func liveHeap() int64 {
 	var m runtime.MemStats
 	runtime.GC()
+	runtime.GC() // pools take two
 	runtime.ReadMemStats(&m)
 	return int64(m.HeapAlloc)
 }
@@ -198,6 +199,19 @@ func TestSize(t *testing.T) {
 		require.NoError(t, table.Check())
 		assert.Less(t, table.Size(), 3*limit*100)
 	}
+}
+
+func TestPresizing(t *testing.T) {
+	const n = 20_000
+	table := New(1, n, 16)
+	assert.Less(t, table.Size(), int64(n))
+	segments := len(table.dir)
+	for i := range n {
+		table.Add(member(i), "")
+	}
+	require.NoError(t, table.Check())
+	assert.Len(t, table.dir, segments)
+	assert.Less(t, table.Size(), int64(30*n))
 }
 
 func TestCollidingKeysChangeTheSalt(t *testing.T) {

@@ -55,15 +55,45 @@ type Set struct {
 	list  packed.List
 }
 
-// Empty returns an empty set in a given form. A table has room for n members of about a length.
-func Empty(e Encoding, n, length int, salt uint64) *Set {
-	switch e {
-	case Intset:
-		return &Set{ints: makeInts(2, 1)}
-	case Listpack:
-		return &Set{}
+// maxExpected is the most members for which room is set aside at once on a guess.
+const maxExpected = 4096
+
+// Empty returns an empty set in a given form, for n members with so many [Set.MemberBytes].
+func Empty(e Encoding, n, memberBytes int, salt uint64) *Set {
+	s := new(Set)
+	s.Reset(e, n, memberBytes, salt)
+	return s
+}
+
+// Reset makes s what Empty returns.
+func (s *Set) Reset(e Encoding, n, memberBytes int, salt uint64) {
+	*s = Set{}
+	switch {
+	case e == Hashtable:
+		s.table = hashtable.New(salt, n, memberBytes)
+	case e == Intset:
+		if memberBytes != 4 && memberBytes != 8 {
+			memberBytes = 2
+		}
+		s.ints = makeInts(memberBytes, min(n, maxExpected))
+	case n > 0:
+		s.list.Reserve(0, min(n, maxExpected)*packed.Cost(memberBytes))
 	}
-	return &Set{table: hashtable.New(salt, n, length)}
+}
+
+// MemberBytes estimates the bytes in which the set keeps the average member.
+func (s *Set) MemberBytes() int {
+	switch {
+	case s.Len() == 0:
+		return 0
+	case s.ints != nil:
+		return s.ints.width()
+	case s.table == nil:
+		return (s.list.Bytes() - 1) / s.Len()
+	}
+	var n, bytes int
+	s.table.Scan(0, 64, func(member, _ string) { n, bytes = n+1, bytes+min(len(member), hashtable.MaxInline) })
+	return (bytes + n/2) / n
 }
 
 // Encoding returns the set's form.
@@ -150,8 +180,6 @@ func (s *Set) Expect(members []string, c Config) {
 		*s = Set{table: hashtable.New(c.Salt, n, bytes/n)}
 	}
 }
-
-const maxExpected = 4096
 
 func isInt(member string) bool {
 	_, ok := number.ParseInt(member)

@@ -137,6 +137,7 @@ func TestSizeIsTheHeap(t *testing.T) {
 	live := func() int64 {
 		var m runtime.MemStats
 		runtime.GC()
+		runtime.GC() // pools take two
 		runtime.ReadMemStats(&m)
 		return int64(m.HeapAlloc)
 	}
