@@ -111,8 +111,8 @@ func (c Commands) HRandField(key string) (Field, error) {
 
 // The most that HRandFieldN returns with repeats, which the size of the hash does not bound.
 const (
-	maxDrawnFields = 1 << 24
-	maxDrawnBytes  = 1 << 30
+	maxDrawn      = 1 << 24
+	maxDrawnBytes = 1 << 30
 )
 
 var errTooManyDrawn = errs.Case(errs.TooLarge, "too many random fields", "ERR value is out of range")
@@ -133,7 +133,7 @@ func (c Commands) HRandFieldN(key string, count int) (fields []Field, err error)
 			fields = sample.detached()
 			return nil
 		}
-		if count < -maxDrawnFields {
+		if count < -maxDrawn {
 			return errTooManyDrawn
 		}
 		drawn, size := make(fieldList, 0, -count), int64(0)

@@ -191,7 +191,7 @@ func (c Commands) SRandMemberN(key string, count int) (members []string, err err
 		case count >= 0:
 			members = s.Sample(v.Rand(), count)
 			return nil
-		case count < -maxDrawnFields:
+		case count < -maxDrawn:
 			return errTooManyMembers
 		}
 		drawn, size := s.Draw(v.Rand(), -count), int64(0)

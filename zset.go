@@ -272,7 +272,7 @@ func (c Commands) ZRandMemberN(key string, count int) (members []Z, err error) {
 		case count > 0:
 			picked = make([]Z, 0, min(count, z.Len()))
 			z.Sample(v.Rand(), cap(picked), func(member string, score float64) { picked = append(picked, Z{member, score}) })
-		case count < -maxDrawnFields:
+		case count < -maxDrawn:
 			return errTooManyMembers
 		default:
 			picked = make([]Z, -count)
