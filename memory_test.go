@@ -68,6 +68,11 @@ func TestNoEvictionRefusesGrowthAndAllowsDeletes(t *testing.T) {
 	} {
 		assert.ErrorIs(t, err, ember.ErrOutOfMemory, name)
 	}
+	require.NoError(t, s.SetMaxMemory(100_000, ember.NoEviction))
+	require.ErrorIs(t, errOf(s.SetBit("new", 1, true)), ember.ErrOutOfMemory)
+	require.ErrorIs(t, errOf(s.PFAdd("new", "a")), ember.ErrOutOfMemory)
+	require.ErrorIs(t, errOf(s.Incr("new")), ember.ErrOutOfMemory)
+	require.NoError(t, s.SetMaxMemory(200_000, ember.NoEviction))
 	require.Equal(t, stored+1, must(s.DBSize()))
 	require.Equal(t, "b", must(s.RPop("list")))
 	for i := range 100 {
@@ -98,13 +103,21 @@ func TestAValueLargerThanTheLimitEvictsNothing(t *testing.T) {
 	require.ErrorIs(t, s.Set("big", strings.Repeat("v", 1<<20)), ember.ErrOutOfMemory)
 	require.Equal(t, 100, must(s.DBSize()))
 
-	var err error
-	for i := 0; err == nil; i++ {
-		_, err = s.RPush("list", strings.Repeat("v", 10_000))
-		require.Less(t, i, 120)
+	for name, grow := range map[string]func(part string) error{
+		"string": func(part string) error { return errOf(s.Append("string", part)) },
+		"list":   func(part string) error { return errOf(s.RPush("list", part)) },
+		"set":    func(part string) error { return errOf(s.SAdd("set", part)) },
+		"hash":   func(part string) error { return errOf(s.HSet("hash", part, "v")) },
+		"zset":   func(part string) error { return errOf(s.ZAdd("zset", ember.Z{Member: part})) },
+	} {
+		var err error
+		for i := 0; err == nil; i++ {
+			err = grow(numbered(strings.Repeat("v", 10_000), i))
+			require.Less(t, i, 120, name)
+		}
+		require.ErrorIs(t, err, ember.ErrOutOfMemory, name)
+		require.Greater(t, must(s.MemoryUsage(name)), int64(900_000), name)
 	}
-	require.ErrorIs(t, err, ember.ErrOutOfMemory)
-	require.Greater(t, must(s.LLen("list")), 80)
 }
 
 func TestAVolatilePolicyEvictsOnlyKeysWithADeadline(t *testing.T) {

@@ -23,11 +23,11 @@ func (c Commands) readSet(key string, fn func(*set.Set)) error {
 // SAdd adds members to the set at key, creating it if needed, and returns how many were new.
 func (c Commands) SAdd(key string, members ...string) (added int, err error) {
 	err = c.write(key, func(e *engine.Edit) error {
-		if err := e.Admit(members...); err != nil {
-			return err
-		}
 		s, err := e.OpenSet(key)
 		if err != nil {
+			return err
+		}
+		if err := e.Admit(members...); err != nil {
 			return err
 		}
 		if added = s.Add(members...); added > 0 {

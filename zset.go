@@ -85,11 +85,11 @@ func (c Commands) ZAddWith(key string, when ZAddCondition, members ...Z) (result
 		return result, err
 	}
 	err = c.write(key, func(e *engine.Edit) error {
-		if err := e.AdmitBytes(bytes); err != nil {
-			return err
-		}
 		z, err := e.OpenZSet(key)
 		if err != nil || !z.Exists() && !when.adds() {
+			return err
+		}
+		if err := e.AdmitBytes(bytes); err != nil {
 			return err
 		}
 		z.Expect(len(members))
@@ -129,11 +129,11 @@ func (c Commands) ZIncrByWith(key string, when ZAddCondition, delta float64, mem
 		return 0, false, err
 	}
 	err = c.write(key, func(e *engine.Edit) error {
-		if err := e.AdmitBytes(bytes); err != nil {
-			return err
-		}
 		z, err := e.OpenZSet(key)
 		if err != nil || !z.Exists() && !when.adds() {
+			return err
+		}
+		if err := e.AdmitBytes(bytes); err != nil {
 			return err
 		}
 		z.Expect(1)

@@ -40,7 +40,7 @@ type Edit struct {
 }
 
 // Admit returns an error unless the store can take texts. A command that adds
-// data calls it, or AdmitBytes, once, before it changes anything.
+// data calls it, or AdmitBytes, once, after it has opened the value that is to grow and before it changes anything.
 func (e *Edit) Admit(texts ...string) error {
 	var total int64
 	for _, text := range texts {

@@ -98,7 +98,7 @@ func (tx *transaction) write(c Claim, fn func(*Edit) error) error {
 	if err := tx.session.refusal(); err != nil {
 		return err
 	}
-	tx.view.edit.db = c.scope.db
+	tx.view.edit.db, tx.view.edit.openSize = c.scope.db, 0
 	return fn(tx.view.edit)
 }
 
