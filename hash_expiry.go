@@ -215,14 +215,12 @@ func (c Commands) HSetEx(key string, fields []Field, when Condition, x Expiry) (
 			} else {
 				h.Set(f.Name, f.Value)
 			}
-		}
-		h.Notify(event.HSet)
-		if x.timed() {
-			for _, f := range fields {
+			if x.timed() {
 				r.apply(&h, f.Name)
 			}
-			r.notify(&h)
 		}
+		e.Notify(event.HSet, key) // not the handle's, which would drop a hash that a past deadline has emptied
+		r.notify(&h)
 		return nil
 	})
 	return stored, err

@@ -163,6 +163,8 @@ func readFieldOptions(c *call, setting bool) (o fieldOptions) {
 		case option == "FIELDS":
 			if o.words != nil {
 				a.fail(errFieldsTwice)
+			} else if !a.more() {
+				a.fail(c.cmd.wrongArity())
 			}
 			o.words = a.countedFields(width, "ERR invalid number of fields")
 		case (timed || option == untimed) && o.expiry != ember.Expiry{}:

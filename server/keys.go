@@ -3,6 +3,7 @@ package server
 import (
 	"errors"
 	"math"
+	"time"
 
 	"github.com/ember/ember"
 	"github.com/ember/ember/internal/engine"
@@ -44,6 +45,10 @@ var keyCommands = []command{
 			run: cmdObjectEncoding, syntax: "key", summary: "Names the form that a key's value has."},
 		{name: "refcount", arity: 3, flags: flagReadOnly, acl: aclKeyspace, keys: keyAt(2, keyRO), tips: "nondeterministic_output",
 			run: cmdObjectRefCount, syntax: "key", summary: "Counts the references to a key's value, which is always 1."},
+		{name: "freq", arity: 3, flags: flagReadOnly, acl: aclKeyspace, keys: keyAt(2, keyRO), tips: "nondeterministic_output",
+			run: cmdObjectFreq, syntax: "key", summary: "Tells how often a key is used, under an LFU policy."},
+		{name: "idletime", arity: 3, flags: flagReadOnly, acl: aclKeyspace, keys: keyAt(2, keyRO), tips: "nondeterministic_output",
+			run: cmdObjectIdleTime, syntax: "key", summary: "Tells the seconds since a key was last used."},
 		helpCommand.in(aclKeyspace),
 	}},
 
@@ -93,6 +98,15 @@ func cmdObjectEncoding(c *call) error { return c.reply.bulk(c.db.ObjectEncoding(
 
 func cmdObjectRefCount(c *call) error {
 	return c.reply.nullOr(c.reply.int(c.db.ObjectRefCount(c.args.next())))
+}
+
+func cmdObjectFreq(c *call) error {
+	return c.reply.nullOr(c.reply.int(c.db.ObjectFreq(c.args.next())))
+}
+
+func cmdObjectIdleTime(c *call) error {
+	idle, err := c.db.ObjectIdleTime(c.args.next())
+	return c.reply.nullOr(c.reply.int64(int64(idle/time.Second), err))
 }
 
 // database reads the number of a database that exists.

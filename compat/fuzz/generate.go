@@ -80,7 +80,7 @@ func (g *generator) steps(r *rand.Rand, n int) []step {
 	for len(steps) < n {
 		if r.IntN(60) == 0 {
 			steps = append(steps, step{advance: jumps[r.IntN(len(jumps))] * time.Millisecond})
-		} else if s := g.step(r); !s.has(tooCostly) && !s.has(unspecified) && !s.has(answersTwice) && !s.has(storesExpired) && !s.has(sortsOpenly) {
+		} else if s := g.step(r); !s.has(tooCostly) && !s.has(packsOddly) && !s.has(unspecified) && !s.has(answersTwice) && !s.has(storesExpired) && !s.has(sortsOpenly) {
 			steps = append(steps, s)
 		}
 	}

@@ -21,6 +21,10 @@ func canonical(c probe.Command, r resp.Value) resp.Value {
 		}
 	case "SORT", "SORT_RO":
 		return upToNUL(r)
+	case "OBJECT":
+		if len(c) > 1 && !strings.EqualFold(c[1], "ENCODING") {
+			return probe.Shape(c, r) // figures about the server itself
+		}
 	case "XINFO":
 		return probe.WithoutStreamInternals(r)
 	}
@@ -107,6 +111,17 @@ func storesExpired(c probe.Command) bool {
 		}
 	}
 	return false
+}
+
+// packsOddly reports whether a command is an HSETEX with words after its fields. Redis
+// weighs those against the packing thresholds as if they were fields, which tiny ones show.
+func packsOddly(c probe.Command) bool {
+	at := slices.IndexFunc(c, func(arg string) bool { return strings.EqualFold(arg, "FIELDS") })
+	if c.Name() != "HSETEX" || at < 0 || at+1 == len(c) {
+		return false
+	}
+	n, _ := strconv.Atoi(c[at+1])
+	return n > 0 && n < (len(c)-at-1)/2
 }
 
 func blocks(c probe.Command) bool {

@@ -119,7 +119,7 @@ const (
 	HashDelete Code = 0x42
 	// HashDeadline sets when a field expires, in Unix milliseconds, or 0 for never.
 	HashDeadline Code = 0x43
-	// HashReserve says how many fields a new hash is about to get, and their average bytes with their values.
+	// HashReserve says how many fields a new hash is about to get, and about how many bytes they total with their values.
 	HashReserve Code = 0x44
 )
 

@@ -42,9 +42,7 @@ func (hashValue) reap(e *Edit, key string) {
 }
 
 func (h hashValue) dump(w *effect.Writer) {
-	if !h.IsPacked() {
-		w.Add(effect.HashReserve).Int(int64(h.Len())).Int(int64(h.averageField()))
-	}
+	w.Add(effect.HashReserve).Int(int64(h.Len())).Int(h.textBytes())
 	for field, value := range h.All() {
 		w.Add(effect.HashSet).Str(field).Str(value).Break()
 	}
@@ -65,11 +63,12 @@ func (h hashValue) dump(w *effect.Writer) {
 	}
 }
 
-// averageField estimates the bytes of a field and its value from a page of them.
-func (h hashValue) averageField() int {
+// textBytes estimates the bytes of all fields and values from one page, which for a packed hash is exact.
+func (h hashValue) textBytes() int64 {
 	var n, bytes int64
 	h.Scan(0, 64, func(field, value string) { n, bytes = n+1, bytes+int64(len(field)+len(value)) })
-	return int(bytes / max(n, 1))
+	n = max(n, 1)
+	return bytes/n*int64(h.Len()) + bytes%n*int64(h.Len())/n
 }
 
 // A HashView reads a hash, and hides the fields that have expired.
@@ -190,7 +189,7 @@ func (h *HashHandle) Deadline(field string) int64 { return h.fields.Deadline(fie
 
 // Reserve precedes the setting of n fields that total so many bytes with their values.
 func (h *HashHandle) Reserve(n int, bytes int64) {
-	h.fields.Reserve(n, int(bytes/int64(max(n, 1))), h.packing())
+	h.fields.Reserve(n, bytes, h.packing())
 }
 
 // Set gives field a value and no deadline, and reports whether the field is new.
@@ -285,8 +284,11 @@ func (e *Edit) replayHash(r *effect.Reader) error {
 			if h.Exists() {
 				return errs.Invalid
 			}
-			n := min(max(r.Int[0], 0), maxReservedEntries)
-			h.Reserve(int(n), n*min(max(r.Int[1], 0), maxReservedField))
+			n, bytes := max(r.Int[0], 0), max(r.Int[1], 0)
+			if n > maxReservedEntries {
+				n, bytes = maxReservedEntries, min(bytes/n, maxReservedField)*maxReservedEntries
+			}
+			h.Reserve(int(n), min(bytes, n*maxReservedField))
 		}
 	}
 	return nil

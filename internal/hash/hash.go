@@ -131,12 +131,16 @@ func (h *Hash) findPacked(field string) (start, value packed.Pos, found bool) {
 	return start, value, true
 }
 
-// Reserve prepares for n fields that average fieldBytes with their values. As in
+// Reserve prepares for n fields that total so many bytes with their values. As in
 // Redis, the hash becomes a table if that many could not be packed, even if they
 // turn out not to be new.
-func (h *Hash) Reserve(n, fieldBytes int, p Packing) {
-	if h.large == nil && n > p.MaxFields {
-		h.unpack(h.Len()+n, fieldBytes, p.Salt)
+func (h *Hash) Reserve(n int, bytes int64, p Packing) {
+	switch {
+	case h.large != nil || n == 0:
+	case n > p.MaxFields:
+		h.unpack(h.Len()+n, int(bytes/int64(n)), p.Salt)
+	case h.Len() == 0 && bytes/int64(2*n) <= int64(p.MaxLen) && bytes < packed.MaxBytes/2:
+		h.small.Reserve(0, int(bytes)+2*n*packed.Cost(0))
 	}
 }
 

@@ -113,6 +113,18 @@ func TestEncodings(t *testing.T) {
 	assert.Equal(t, "hashtable", h.Encoding())
 }
 
+func TestAReservedHashIsBuiltInOneBuffer(t *testing.T) {
+	text := strings.Repeat("0123456789", 3)
+	h := new(Hash)
+	assert.EqualValues(t, 1, testing.AllocsPerRun(10, func() {
+		*h = Hash{}
+		h.Reserve(10, 10*2*16, usual)
+		for i := range 10 {
+			h.Set(text[i:i+16], text[:16], usual)
+		}
+	}))
+}
+
 func TestRandomFieldsAreEven(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for _, p := range []Packing{usual, {}} {

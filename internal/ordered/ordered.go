@@ -62,8 +62,8 @@ func (t *Tree[T]) Size() int64 {
 		return 0
 	}
 	const (
-		headers      = 128     // this struct, and btree's tree, context and free list
-		nodeHeader   = 64 + 16 // with its share of its parent's pointers
+		headers      = 128                                   // this struct, and btree's tree, context and free list
+		nodeHeader   = 10 * int64(unsafe.Sizeof(uintptr(0))) // with its share of its parent's pointers
 		itemsPerNode = degree + 4
 	)
 	var item T
