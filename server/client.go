@@ -121,15 +121,10 @@ func (c *client) serve() {
 	c.call.selectDB(0)
 	c.describe()
 
-	for !c.closing && !c.killed.Load() {
-		c.parser.Guest, c.parser.MaxBulk = c.state.user == nil, c.server.config.Load().maxBulk
-		args, err := c.parser.Next()
-		if args != nil {
-			c.handle(args)
-			if len(c.call.reply.Buf) >= flushAt {
-				c.flush()
-				c.resume()
-			}
+	for c.open() {
+		requests, err := c.parse()
+		if requests != nil {
+			c.handleAll(requests)
 			continue
 		}
 		if err == nil {
@@ -144,6 +139,31 @@ func (c *client) serve() {
 	}
 	c.leave()
 	c.flush()
+}
+
+func (c *client) open() bool { return !c.closing && !c.killed.Load() }
+
+// parse returns the next few requests that have arrived.
+func (c *client) parse() ([][]string, error) {
+	c.parser.Guest, c.parser.MaxBulk = c.state.user == nil, c.server.config.Load().maxBulk
+	if c.parser.Guest {
+		return c.parser.Next(1) // it may be AUTH, which lifts the limits
+	}
+	return c.parser.Next(readAhead)
+}
+
+func (c *client) handleAll(requests [][]string) {
+	c.call.prefetch(requests)
+	for _, args := range requests {
+		if !c.open() {
+			return
+		}
+		c.handle(args)
+		if len(c.call.reply.Buf) >= flushAt {
+			c.flush()
+			c.resume()
+		}
+	}
 }
 
 // read gets more requests. First it sends the replies so far, unless the pipeline was only cut short by the buffer.

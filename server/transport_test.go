@@ -2,10 +2,13 @@ package server
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"net"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -253,4 +256,29 @@ func BenchmarkPipeline(b *testing.B) {
 		_, _ = io.ReadFull(p, reply)
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N*depth), "ns/command")
+}
+
+// Pipelines take the prefetching paths, here beside another client that grows the same tables.
+func TestPipelinesOnLargeValues(t *testing.T) {
+	s := newServer(t)
+	const n = 10_000
+	var clients sync.WaitGroup
+	for _, format := range []string{"SETNX k%d v", "SADD set m%d", "HSET hash f%d v", "ZADD zset 1 m%d"} {
+		var added atomic.Int64
+		for range 2 {
+			p := dial(t, s)
+			clients.Go(func() {
+				lines := make([]string, n)
+				for i := range lines {
+					lines[i] = fmt.Sprintf(format, i)
+				}
+				p.send(lines...)
+				for range n {
+					added.Add(p.receive().Int)
+				}
+			})
+		}
+		clients.Wait()
+		assert.EqualValues(t, n, added.Load(), format)
+	}
 }

@@ -273,3 +273,10 @@ func (h *Hash) Draw(r *rand.Rand, n int, fn func(field, value string)) {
 		}
 	}
 }
+
+// Prefetch makes coming lookups of fields faster.
+func (h *Hash) Prefetch(fields []string) {
+	if h.large != nil {
+		h.large.values.Prefetch(fields)
+	}
+}

@@ -54,6 +54,20 @@ func (b *batch) lookUp(t *Table, keys []string) {
 	runtime.KeepAlive(touched) // or the compiler would drop the loads
 }
 
+// Prefetch brings into the cache what lookups of keys will need.
+func (t *Table) Prefetch(keys []string) {
+	if t.n < prefetchFrom {
+		return
+	}
+	var b batch
+	for some := range slices.Chunk(keys, batchSize) {
+		b.lookUp(t, some)
+	}
+}
+
+// prefetchFrom is the number of keys below which a table that is in use is likely to be in the cache already.
+const prefetchFrom = 8192
+
 // Select keeps those of keys that are in the table, or if present is false those
 // that are not, in order and in place. On a large table it is faster than Has.
 func (t *Table) Select(keys []string, present bool) []string {

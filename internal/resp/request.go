@@ -45,13 +45,14 @@ type Parser struct {
 	MaxBulk int64 // the size of the largest argument; 0 means the constant of that name
 	Guest   bool  // apply the much lower limits for a client that has yet to authenticate
 
-	buf     []byte
-	start   int    // where the current request begins in buf
-	parsed  int    // how many of its bytes are understood
-	missing int    // how many of its arguments are still to come
-	spans   []span // the arguments so far
-	args    []string
-	crowded bool // the last read filled the buffer
+	buf      []byte
+	start    int      // where the current request begins in buf
+	parsed   int      // how many of its bytes are understood
+	missing  int      // how many of its arguments are still to come
+	spans    []span   // the arguments so far
+	args     []string // of all the requests last returned
+	requests [][]string
+	crowded  bool // the last read filled the buffer
 }
 
 // A span is the place of an argument, counted from the start of its request, which Fill may move.
@@ -95,12 +96,33 @@ func (p *Parser) Fill(r io.Reader) (int, error) {
 	return 0, err
 }
 
-// Next returns the next request, which has at least one argument, or nil if Fill must be called first. The slice is
-// valid until the next call to Next. The strings are views of the buffer, valid until the next call to Fill.
-func (p *Parser) Next() ([]string, error) {
+// Next returns the next requests, at most limit of them, or none if Fill must be called first. Each has at least one
+// argument. The slices are valid until the next call to Next. The strings are views of the buffer, valid until the next
+// call to Fill.
+func (p *Parser) Next(limit int) ([][]string, error) {
 	if cap(p.args) > keptArgs {
-		p.args, p.spans = nil, nil
+		p.args, p.requests = nil, nil
 	}
+	if cap(p.spans) > keptArgs && p.missing == 0 {
+		p.spans = nil
+	}
+	clear(p.args) // or they could keep an old buffer alive
+	p.args, p.requests = p.args[:0], p.requests[:0]
+	for len(p.requests) < limit {
+		args, err := p.request()
+		if args == nil {
+			if len(p.requests) == 0 {
+				return nil, err
+			}
+			break // the next call meets the same error
+		}
+		p.requests = append(p.requests, args)
+	}
+	return p.requests, nil
+}
+
+// request returns one request, or nil.
+func (p *Parser) request() ([]string, error) {
 	for p.missing == 0 {
 		b := p.buf[p.start:]
 		if len(b) == 0 {
@@ -165,12 +187,12 @@ func (p *Parser) arguments() ([]string, error) {
 
 	// The views are sound because only Fill writes to the buffer, and Next documents that it ends them.
 	text := unsafe.String(unsafe.SliceData(request), p.parsed)
-	p.args = p.args[:0]
+	first := len(p.args)
 	for _, s := range p.spans {
 		p.args = append(p.args, text[s.from:s.to])
 	}
 	p.start += p.parsed
-	return p.args, nil
+	return p.args[first:len(p.args):len(p.args)], nil
 }
 
 // malformed is the value of a length line that holds no number.

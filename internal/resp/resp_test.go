@@ -16,9 +16,11 @@ import (
 // parseAll returns each request in r as a line, and the protocol error that ends them, if any.
 func parseAll(p *Parser, r io.Reader) (lines []string, problem ProtocolError) {
 	for {
-		args, err := p.Next()
-		if args != nil {
+		requests, err := p.Next(3)
+		for _, args := range requests {
 			lines = append(lines, Join(args...))
+		}
+		if requests != nil {
 			continue
 		}
 		if err == nil {
@@ -100,9 +102,9 @@ func TestNoAllocation(t *testing.T) {
 	assert.Zero(t, testing.AllocsPerRun(100, func() {
 		r.Reset(request)
 		_, _ = p.Fill(&r)
-		args, _ := p.Next()
+		requests, _ := p.Next(1)
 		w.Buf = w.Buf[:0]
-		w.Bulk(args[2])
+		w.Bulk(requests[0][2])
 		w.Double(1.5)
 		w.Insert(0, Array, 2)
 	}))

@@ -333,3 +333,10 @@ func (s *Set) Check() error {
 	}
 	return nil
 }
+
+// Prefetch makes coming lookups of members faster.
+func (s *Set) Prefetch(members []string) {
+	if s.table != nil {
+		s.table.Prefetch(members)
+	}
+}

@@ -268,3 +268,10 @@ func decode(encoded string) float64 {
 	}
 	return math.Float64frombits(x)
 }
+
+// Prefetch makes coming lookups of members faster.
+func (s *Set) Prefetch(members []string) {
+	if s.index != nil {
+		s.index.Prefetch(members)
+	}
+}

@@ -1,0 +1,58 @@
+package keyspace
+
+import (
+	"runtime"
+	"sync/atomic"
+)
+
+// PrefetchSize is how many lookups one Prefetch holds.
+const PrefetchSize = 32
+
+// A Prefetch brings into the cache what some coming lookups will need. In a
+// large table a lookup is two cache misses, one after the other; here each step
+// is taken for all the keys in one loop, so that their misses overlap. Like Find,
+// it needs no lock. The zero value is empty.
+type Prefetch struct {
+	n        int
+	hashes   [PrefetchSize]uint64
+	segments [PrefetchSize]*segment
+}
+
+// Add notes one of at most PrefetchSize lookups.
+func (p *Prefetch) Add(s *Shard, db int, hash uint64) {
+	if t := s.tables[db].Load(); t != nil {
+		p.hashes[p.n], p.segments[p.n] = hash, t.segment(positionOf(hash))
+		p.n++
+	}
+}
+
+// Run touches each key's first group, and the entry there that is most likely its own.
+func (p *Prefetch) Run() {
+	var (
+		groups   [PrefetchSize]*group
+		controls [PrefetchSize]uint64
+		entries  [PrefetchSize]*Entry
+		touched  uint32
+	)
+	for i, s := range p.segments[:p.n] {
+		home := s.home(positionOf(p.hashes[i]))
+		groups[i] = &s.groups[home]
+		controls[i] = atomic.LoadUint64(&groups[i].control)
+		if s.marks != nil {
+			touched |= s.marks[home][0].Load()
+		}
+	}
+	found := 0
+	for i, g := range groups[:p.n] {
+		if m := matches(controls[i], tagOf(p.hashes[i])); m != 0 {
+			entries[found] = (*Entry)(atomic.LoadPointer(&g.slots[firstSlot(m)]))
+			found++
+		}
+	}
+	for _, e := range entries[:found] {
+		if e != nil {
+			touched |= uint32(e.kind)
+		}
+	}
+	runtime.KeepAlive(touched) // or the compiler would drop the loads
+}
