@@ -64,6 +64,7 @@ func groups() []group {
 		{"server", 0, configCommands},
 		{"server", 0, infoCommands},
 		{"server", 0, monitorCommands},
+		{"server", 0, slowlogCommands},
 		{"server", 0, adminCommands},
 		{"cluster", 0, clusterCommands},
 	}
