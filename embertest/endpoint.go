@@ -2,9 +2,11 @@ package embertest
 
 import (
 	"context"
+	"errors"
 	"net"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/ember/ember/server"
 )
@@ -91,8 +93,12 @@ func (e *endpoint) serve() {
 func (e *endpoint) accept() {
 	for {
 		conn, err := e.port.Accept()
-		if err != nil {
+		if errors.Is(err, net.ErrClosed) {
 			return
+		}
+		if err != nil { // such as a lack of file descriptors, which passes
+			time.Sleep(10 * time.Millisecond)
+			continue
 		}
 		e.mu.Lock()
 		h := e.handoff

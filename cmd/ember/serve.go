@@ -5,8 +5,11 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
+	"os"
 	"strings"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -142,7 +145,7 @@ func (c *serveCommand) listen() (listeners []net.Listener, err error) {
 		listeners = append(listeners, l)
 	}
 	if c.Socket != "" {
-		l, err := net.Listen("unix", c.Socket)
+		l, err := listenUnix(c.Socket)
 		if err != nil {
 			return listeners, err
 		}
@@ -160,4 +163,16 @@ func (c *serveCommand) listenTCP() (net.Listener, error) {
 		return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
 	}
 	return tls.Listen("tcp", c.Addr, &tls.Config{Certificates: []tls.Certificate{certificate}})
+}
+
+// listenUnix first removes the socket that a killed server left behind, but no live one and no other file.
+func listenUnix(path string) (net.Listener, error) {
+	if info, err := os.Lstat(path); err == nil && info.Mode().Type() == fs.ModeSocket {
+		if conn, err := net.Dial("unix", path); err == nil {
+			conn.Close()
+		} else if errors.Is(err, syscall.ECONNREFUSED) {
+			_ = os.Remove(path) // if it stays, Listen says so
+		}
+	}
+	return net.Listen("unix", path)
 }

@@ -24,7 +24,10 @@ func (c Case) Check(server probe.Server, mode Mode) error {
 	failures := []error{err}
 	for i, got := range replies {
 		s := c.steps[i]
-		if want := s.want[mode.Protocol-2]; got != want && !(mode.Tiny && s.showsPacking()) {
+		if mode.Tiny && s.showsPacking() {
+			continue
+		}
+		if want := s.want[mode.Protocol-2]; got != want {
 			failures = append(failures, fmt.Errorf("line %d: %s\n\twant %s\n\tgot  %s", s.line, s.text, want, got))
 		}
 	}
