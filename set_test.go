@@ -19,8 +19,8 @@ func ExampleCommands_SInter() {
 	store := ember.New()
 	defer store.Close()
 
-	store.SAdd("follows:ann", "cy", "di", "ed")
-	store.SAdd("follows:bob", "di", "ed", "flo")
+	_, _ = store.SAdd("follows:ann", "cy", "di", "ed")
+	_, _ = store.SAdd("follows:bob", "di", "ed", "flo")
 
 	common, _ := store.SInter("follows:ann", "follows:bob")
 	slices.Sort(common)

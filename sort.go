@@ -34,7 +34,7 @@ type SortOptions struct {
 	Count int
 }
 
-// NoSort, as [SortOptions.By], leaves elements in their order.
+// NoSort is a value of [SortOptions.By] that leaves elements in their order.
 const NoSort = "nosort"
 
 // The most that the patterns of one call look up. The size of the collection does not bound it.

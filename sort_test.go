@@ -17,10 +17,10 @@ func ExampleCommands_SortGet() {
 	store := ember.New()
 	defer store.Close()
 
-	store.SAdd("team", "1", "2", "3")
-	store.HMSet("user:1", map[string]string{"name": "Ann", "age": "41"})
-	store.HMSet("user:2", map[string]string{"name": "Bob", "age": "29"})
-	store.HMSet("user:3", map[string]string{"name": "Cy", "age": "35"})
+	_, _ = store.SAdd("team", "1", "2", "3")
+	_, _ = store.HMSet("user:1", map[string]string{"name": "Ann", "age": "41"})
+	_, _ = store.HMSet("user:2", map[string]string{"name": "Bob", "age": "29"})
+	_, _ = store.HMSet("user:3", map[string]string{"name": "Cy", "age": "35"})
 
 	youngest, _ := store.SortGet("team", ember.SortOptions{By: "user:*->age", Count: 2}, "user:*->name")
 	for _, name := range youngest {
