@@ -110,7 +110,7 @@ func (tr *trial) run() {
 		case '.':
 			tr.call()
 		case 'S':
-			tr.inner = 4
+			tr.inner = 8
 			tr.tolerate(tr.store.Snapshot())
 		case 'B':
 			tr.locked(func() { tr.inner, tr.promise.backup, tr.promise.backupBegun = 2, tr.promise.started, true })
