@@ -54,7 +54,7 @@ type trial struct {
 }
 
 type state struct {
-	at     time.Time
+	at       time.Time
 	contents string
 }
 
@@ -130,6 +130,7 @@ func (tr *trial) run() {
 		case 'K':
 			tr.abandon(tr.disk.Kill())
 		case 'P':
+			tr.locked(func() { tr.promise.acked = tr.promise.synced })
 			tr.abandon(tr.disk.PowerCut(tr.rng))
 		}
 		if tr.inner = 0; tr.store.DiskStats().LogErr != nil {
@@ -142,7 +143,8 @@ func (tr *trial) run() {
 
 // boot opens the store, and goes on from what it finds.
 func (tr *trial) boot(disk *simdisk.Disk) {
-	tr.locked(func() { tr.disk = disk })
+	// Opening makes a state of its own, as it deletes what has expired in whichever state it finds.
+	tr.locked(func() { tr.disk, tr.promise.started = disk, len(tr.states) })
 	disk.Before = func(op simdisk.Op) (err error) {
 		if op.Name == "Create" && strings.HasSuffix(op.Path, ".snapshot") {
 			for ; tr.inner > 0; tr.inner-- {
@@ -161,9 +163,8 @@ func (tr *trial) boot(disk *simdisk.Disk) {
 	}
 	found := state{tr.clock.Now(), must(history.Contents(tr.store))}
 	tr.locked(func() {
-		n := len(tr.states)
 		tr.states = append(tr.states, found)
-		tr.promise.synced, tr.promise.acked, tr.promise.started = n, n, n
+		tr.promise.synced, tr.promise.acked = tr.promise.started, tr.promise.started
 	})
 }
 
@@ -171,7 +172,6 @@ func (tr *trial) boot(disk *simdisk.Disk) {
 func (tr *trial) abandon(left *simdisk.Disk) {
 	tr.disk.Before = nil
 	tr.tolerate(tr.store.Close())
-	tr.locked(func() { tr.promise.acked = tr.promise.synced })
 	tr.boot(left)
 }
 

@@ -14,7 +14,7 @@ import (
 type SyncPolicy int
 
 const (
-	// SyncAlways, the default, survives a kill and a power cut. A write waits
+	// SyncAlways survives a kill and a power cut, and is the default. A write waits
 	// for the disk, and concurrent writes share the wait. See also [Database.Batch].
 	SyncAlways SyncPolicy = iota
 	// SyncEverySecond survives a kill. A power cut can lose about the last second.

@@ -66,7 +66,7 @@ func TestACutFileIsDamageOnceClosed(t *testing.T) {
 	s := newSample(t)
 	for _, name := range []string{manifestFile, snapshotFile, logFile} {
 		data := s.closed[path(name)]
-		for n := range len(data) {
+		for n := range data {
 			require.Equal(t, path(name), refused(t, with(s.closed, name, data[:n])).Path)
 		}
 		require.Equal(t, path(name), refused(t, with(s.closed, name, append(slices.Clone(data), 0))).Path)
@@ -108,7 +108,7 @@ func TestMisplacedFilesAreFound(t *testing.T) {
 		"another store's log beside ours":  with(s.closed, firstLog, other.early[path(firstLog)]),
 		"a first log without its manifest": with(s.early, manifestFile, nil),
 	} {
-		t.Run(name, func(t *testing.T) { refused(t, files) })
+		t.Run(name, func(t *testing.T) { assert.NotEmpty(t, refused(t, files).Path) })
 	}
 }
 
