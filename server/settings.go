@@ -14,6 +14,7 @@ import (
 	"github.com/ember/ember/internal/pubsub"
 	"github.com/ember/ember/internal/resp"
 	"github.com/ember/ember/internal/serveropt"
+	"github.com/ember/ember/internal/stream"
 )
 
 // A config is the server's own settings. It is never changed, only replaced.
@@ -118,6 +119,8 @@ func (s *settings) list() []setting {
 		size("hll-sparse-max-bytes", &p.HLLSparseBytes, 0, math.MaxInt),
 		integer("stream-node-max-entries", &p.StreamNodeEntries, 0, math.MaxInt),
 		size("stream-node-max-bytes", &p.StreamNodeBytes, 0, math.MaxInt),
+		integer("stream-idmp-duration", &p.StreamRetention.Seconds, 1, stream.MaxSeconds),
+		integer("stream-idmp-maxsize", &p.StreamRetention.PerProducer, 1, stream.MaxPerProducer),
 
 		fixed("appendonly", yesOrNo(s.disk.Durable)),
 		fixed("appendfsync", fsync),

@@ -52,6 +52,7 @@ func groups() []group {
 		{"sorted-set", aclSortedSet, zsetCommands},
 		{"geo", aclGeo, geoCommands},
 		{"hash", aclHash, hashCommands},
+		{"stream", aclStream, streamCommands},
 		{"generic", 0, keyCommands},
 		{"generic", 0, sortCommands},
 		{"server", 0, databaseCommands},

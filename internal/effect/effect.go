@@ -135,7 +135,42 @@ const (
 	ZSetExpand Code = 0x53
 )
 
-// Effects on streams.
+// Effects on streams. An ID is two integers, a flag is 0 or 1, and an absent key is an empty stream.
+const (
+	// StreamCreate changes nothing, so it only creates the stream.
+	StreamCreate Code = 0x60
+	// StreamField is a name and a value of the entry that the next StreamAppend adds.
+	StreamField Code = 0x61
+	// StreamAppend adds an entry under an ID, with a flag for whether it opens a block.
+	StreamAppend Code = 0x62
+	// StreamDelete removes the entry with an ID, with a flag for whether the history notes that.
+	StreamDelete Code = 0x63
+	// StreamTrim removes the oldest entries, down to a length.
+	StreamTrim Code = 0x64
+	// StreamHistory sets the last ID, the greatest deleted ID, and the number of entries ever added.
+	StreamHistory Code = 0x65
+	// GroupCreate adds a group, with its last ID and its count of entries read, or -1.
+	GroupCreate Code = 0x66
+	// GroupDestroy removes a group.
+	GroupDestroy Code = 0x67
+	// GroupPosition sets what GroupCreate does for a group that exists.
+	GroupPosition Code = 0x68
+	// ConsumerSet gives a group's consumer its seen and active times, with a flag for whether it is new.
+	ConsumerSet Code = 0x69
+	// ConsumerDelete removes a group's consumer and its pending entries.
+	ConsumerDelete Code = 0x6a
+	// PendingSet is a group, a consumer, an ID, a time, a count of deliveries, and a flag for an entry with no consumer.
+	PendingSet Code = 0x6b
+	// PendingDelete takes an ID off a group's pending list.
+	PendingDelete Code = 0x6c
+	// TokenAdd records a producer, its message and an ID, with a flag for whether that entry exists.
+	TokenAdd Code = 0x6d
+	// TokenExpiry forgets the tokens that are due at a time.
+	TokenExpiry Code = 0x6e
+	// TokenState sets how many seconds tokens are kept and how many to a producer, then the totals
+	// added and repeated, with a flag for whether the first two are new, which forgets every token.
+	TokenState Code = 0x6f
+)
 
 // signatures lists each code's arguments after a colon. A code with no entry does not exist.
 var signatures = [256]string{
@@ -187,5 +222,20 @@ var signatures = [256]string{
 	ZSetExpand:      ":ii",
 
 	// Streams.
-
+	StreamCreate:   ":",
+	StreamField:    ":ss",
+	StreamAppend:   ":iii",
+	StreamDelete:   ":iii",
+	StreamTrim:     ":i",
+	StreamHistory:  ":iiiii",
+	GroupCreate:    ":siii",
+	GroupDestroy:   ":s",
+	GroupPosition:  ":siii",
+	ConsumerSet:    ":ssiii",
+	ConsumerDelete: ":ss",
+	PendingSet:     ":ssiiiii",
+	PendingDelete:  ":sii",
+	TokenAdd:       ":ssiii",
+	TokenExpiry:    ":i",
+	TokenState:     ":iiiii",
 }

@@ -211,7 +211,7 @@ func (e *Edit) replayList(r *effect.Reader) error {
 	}
 	// Pushes are applied together, as their command applied them: Redis weighs them so.
 	var end quicklist.End
-	pushed := make([]string, 0, 16)
+	pushed := make([]string, 0, 256)
 	flush := func() {
 		if len(pushed) > 0 {
 			l.Push(end, pushed)
@@ -223,7 +223,7 @@ func (e *Edit) replayList(r *effect.Reader) error {
 			return errs.TooLarge
 		}
 		if r.Code == effect.ListPushFront || r.Code == effect.ListPushBack {
-			if at := quicklist.End(r.Code - effect.ListPushFront); at != end {
+			if at := quicklist.End(r.Code - effect.ListPushFront); at != end || len(pushed) == cap(pushed) {
 				flush()
 				end = at
 			}

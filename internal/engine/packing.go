@@ -1,5 +1,7 @@
 package engine
 
+import "github.com/ember/ember/internal/stream"
+
 // Packing holds the sizes up to which values keep their compact forms. Each field is a setting of Redis.
 type Packing struct {
 	HashEntries, HashValue int // hash-max-listpack-entries and -value
@@ -10,6 +12,8 @@ type Packing struct {
 	HLLSparseBytes         int // hll-sparse-max-bytes
 	StreamNodeEntries      int // stream-node-max-entries
 	StreamNodeBytes        int // stream-node-max-bytes
+
+	StreamRetention stream.Retention // stream-idmp-duration and -maxsize, for new streams
 }
 
 // DefaultPacking returns Redis's defaults.
@@ -21,6 +25,7 @@ func DefaultPacking() Packing {
 		ListSize:          -2,
 		HLLSparseBytes:    3000,
 		StreamNodeEntries: 100, StreamNodeBytes: 4096,
+		StreamRetention: stream.DefaultRetention(),
 	}
 }
 

@@ -91,7 +91,8 @@ func (e *Edit) replay(payload []byte) error {
 		case effect.SortedSets:
 			err = e.replayZSet(&r)
 
-		// Streams.
+		case effect.Streams:
+			err = e.replayStream(&r)
 
 		default:
 			err = errs.Invalid

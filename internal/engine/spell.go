@@ -45,7 +45,8 @@ func Spell(payload []byte) ([]Command, error) {
 		case effect.SortedSets:
 			s.spellZSet()
 
-			// Streams.
+		case effect.Streams:
+			s.spellStream()
 
 		}
 	}

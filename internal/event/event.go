@@ -91,6 +91,8 @@ const (
 	XGroupDelConsumer
 	XGroupDestroy
 	XGroupSetID
+	// XPending is a change to what a consumer group has read or has pending. Redis has no event for it.
+	XPending
 
 	// Count is the number of kinds.
 	Count
@@ -131,7 +133,7 @@ var ops = [Count]struct {
 	XAdd: {"xadd", 't'}, XTrim: {"xtrim", 't'}, XDel: {"xdel", 't'}, XSetID: {"xsetid", 't'},
 	XGroupCreate: {"xgroup-create", 't'}, XGroupCreateConsumer: {"xgroup-createconsumer", 't'},
 	XGroupDelConsumer: {"xgroup-delconsumer", 't'}, XGroupDestroy: {"xgroup-destroy", 't'},
-	XGroupSetID: {"xgroup-setid", 't'},
+	XGroupSetID: {"xgroup-setid", 't'}, XPending: {"xpending", 0},
 }
 
 // String returns the event's name in Redis's notifications.

@@ -34,8 +34,18 @@ import (
 	"github.com/ember/ember/internal/ordered"
 )
 
-// MaxEntryBytes is the most that the strings of one entry may total, as in Redis.
-const MaxEntryBytes = 1 << 30
+// maxEntryBytes is the most that the strings of one entry may total, as in Redis.
+const maxEntryBytes = 1 << 30
+
+// Fits reports whether fields are few enough bytes for an entry.
+func Fits(fields []string) bool { return totalBytes(fields) <= maxEntryBytes }
+
+func totalBytes(fields []string) (n int64) {
+	for _, text := range fields {
+		n += int64(len(text))
+	}
+	return n
+}
 
 // A History is what a stream remembers of entries that may be gone.
 type History struct {
@@ -184,11 +194,8 @@ func (s *Stream) allBlocks() iter.Seq[block] {
 
 // Full reports whether an entry with these fields should open a new block.
 func (s *Stream) Full(fields []string, limits Limits) bool {
-	weight := s.tail.weight
-	for _, text := range fields {
-		weight += int64(len(text))
-	}
-	return weight >= MaxEntryBytes || limits.Bytes > 0 && weight >= int64(limits.Bytes) ||
+	weight := s.tail.weight + totalBytes(fields)
+	return weight >= maxEntryBytes || limits.Bytes > 0 && weight >= int64(limits.Bytes) ||
 		limits.Entries > 0 && s.tail.slots >= limits.Entries
 }
 

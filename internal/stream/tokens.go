@@ -30,11 +30,14 @@ type Retention struct {
 	PerProducer int
 }
 
-// Redis's bounds and defaults for a Retention. The least of each is 1.
+// Redis's bounds on a Retention. The least of each is 1.
 const (
-	MaxSeconds, MaxPerProducer         = 86400, 10000
-	DefaultSeconds, DefaultPerProducer = 100, 100
+	MaxSeconds     = 86400
+	MaxPerProducer = 10000
 )
+
+// DefaultRetention returns the Retention of a new Stream, which is Redis's default.
+func DefaultRetention() Retention { return Retention{Seconds: 100, PerProducer: 100} }
 
 // TokenCounts are a stream's running totals.
 type TokenCounts struct{ Added, Duplicates int64 }
@@ -57,7 +60,7 @@ type producer struct {
 
 // Retention returns the bounds on the stream's tokens.
 func (s *Stream) Retention() Retention {
-	return cmp.Or(s.tokens.retention, Retention{DefaultSeconds, DefaultPerProducer})
+	return cmp.Or(s.tokens.retention, DefaultRetention())
 }
 
 // SetRetention changes the bounds, and forgets every token.

@@ -1,0 +1,208 @@
+package engine
+
+import (
+	"github.com/ember/ember/internal/effect"
+	"github.com/ember/ember/internal/event"
+	"github.com/ember/ember/internal/keyspace"
+	"github.com/ember/ember/internal/stream"
+)
+
+type streamValue struct{ *stream.Stream }
+
+func (streamValue) Kind() keyspace.Kind { return keyspace.Stream }
+func (streamValue) Encoding() string    { return "stream" }
+func (s streamValue) clone() Value      { return streamValue{s.Clone()} }
+func (streamValue) undoByCopy() bool    { return false }
+func (streamValue) vacant() bool        { return false }
+
+// Only a stream's idempotency tokens expire.
+func (s streamValue) Due() int64        { return s.TokenDeadline() }
+func (streamValue) outlives(int64) bool { return true }
+
+func (streamValue) reap(e *Edit, key string) {
+	if s, err := e.OpenStream(key); err == nil {
+		s.ExpireTokens(e.Now())
+	}
+}
+
+// Stream returns the stream at key, for reading. It is nil if key is absent.
+func (v View) Stream(key string) (*stream.Stream, error) {
+	s, err := lookup[streamValue](v, key)
+	return s.Stream, err
+}
+
+// StoreStream replaces key with a stream that nothing else holds, and names it with op.
+func (e *Edit) StoreStream(key string, s *stream.Stream, op event.Op) error {
+	return e.store(key, streamValue{s}, op)
+}
+
+// A Stream is a stream that is open for editing. A group or a consumer that its methods name must exist.
+type Stream struct {
+	handle
+	stream *stream.Stream
+}
+
+// OpenStream opens the stream at key. An absent one is created by its first change.
+func (e *Edit) OpenStream(key string) (Stream, error) {
+	h, s, err := open(e, key, func() streamValue { return streamValue{new(stream.Stream)} })
+	return Stream{h, s.Stream}, err
+}
+
+// Value returns the stream for reading. It, and its groups, are stale after a change.
+func (s *Stream) Value() *stream.Stream { return s.stream }
+
+// undoByClone comes before a change that has no inverse. The changes that a
+// busy stream sees all the time have one; for the rest, a clone is cheap enough.
+func (s *Stream) undoByClone() {
+	if s.undoing() {
+		s.stream = s.stream.Clone()
+		s.become(streamValue{s.stream})
+	}
+}
+
+// Append adds an entry, whose ID is after the last.
+func (s *Stream) Append(id stream.ID, fields []string) {
+	p := s.e.Packing()
+	s.append(id, fields, s.stream.Full(fields, stream.Limits{Entries: p.StreamNodeEntries, Bytes: p.StreamNodeBytes}))
+}
+
+func (s *Stream) append(id stream.ID, fields []string, opens bool) {
+	if s.undoing() {
+		s.onUndo(s.stream.UndoAppend())
+	}
+	s.stream.Append(id, fields, opens)
+	if w := s.changed(); w != nil {
+		writeStreamEntry(w, id, fields, opens)
+	}
+}
+
+// Delete removes an entry, which exists. If named is set the stream's history notes that, as it does not for a trim.
+func (s *Stream) Delete(id stream.ID, named bool) {
+	s.undoByClone()
+	s.stream.Delete(id)
+	if h := s.stream.History(); named && h.MaxDeletedID.Less(id) {
+		h.MaxDeletedID = id
+		s.stream.SetHistory(h)
+	}
+	writeID(s.changed().Add(effect.StreamDelete), id).Int(streamFlag(named))
+}
+
+// DropOldest removes the first n entries.
+func (s *Stream) DropOldest(n int) {
+	s.undoByClone()
+	s.stream.DropOldest(n)
+	s.changed().Add(effect.StreamTrim).Int(int64(s.stream.Len()))
+}
+
+// SetHistory replaces the stream's history.
+func (s *Stream) SetHistory(h stream.History) {
+	s.undoByClone()
+	s.stream.SetHistory(h)
+	writeHistory(s.changed(), h)
+}
+
+// CreateGroup adds a group, whose name is new.
+func (s *Stream) CreateGroup(group string, at stream.Position) {
+	s.undoByClone()
+	s.stream.CreateGroup(group, at)
+	writePosition(s.changed().Add(effect.GroupCreate), group, at)
+}
+
+// DestroyGroup removes a group.
+func (s *Stream) DestroyGroup(group string) {
+	s.undoByClone()
+	s.stream.DestroyGroup(group)
+	s.changed().Add(effect.GroupDestroy).Str(group)
+}
+
+// SetPosition moves a group.
+func (s *Stream) SetPosition(group string, at stream.Position) {
+	old := s.stream.SetPosition(group, at)
+	writePosition(s.changed().Add(effect.GroupPosition), group, at)
+	if s.undoing() {
+		value, group := s.stream, s.stream.Group(group).Name()
+		s.onUndo(func() { value.SetPosition(group, old) })
+	}
+}
+
+// SetConsumer adds a consumer, or sets its times.
+func (s *Stream) SetConsumer(group string, c stream.Consumer) {
+	old, existed := s.stream.SetConsumer(group, c)
+	writeConsumer(s.changed(), group, c, !existed)
+	if s.undoing() {
+		value, g := s.stream, s.stream.Group(group)
+		stored, _ := g.Consumer(c.Name)
+		s.onUndo(func() {
+			if existed {
+				value.SetConsumer(g.Name(), old)
+			} else {
+				value.DeleteConsumer(g.Name(), stored.Name)
+			}
+		})
+	}
+}
+
+// DeleteConsumer removes a consumer and its pending entries.
+func (s *Stream) DeleteConsumer(group, consumer string) {
+	s.undoByClone()
+	s.stream.DeleteConsumer(group, consumer)
+	s.changed().Add(effect.ConsumerDelete).Str(group).Str(consumer)
+}
+
+// SetPending adds or replaces a pending entry.
+func (s *Stream) SetPending(group string, p stream.Pending) {
+	old, existed := s.stream.SetPending(group, p)
+	writePending(s.changed(), group, p)
+	old.ID = p.ID
+	s.undoPending(group, old, existed)
+}
+
+// DeletePending removes a pending entry, and reports whether there was one.
+func (s *Stream) DeletePending(group string, id stream.ID) bool {
+	old, existed := s.stream.DeletePending(group, id)
+	if existed {
+		writeID(s.changed().Add(effect.PendingDelete).Str(group), id)
+		s.undoPending(group, old, true)
+	}
+	return existed
+}
+
+func (s *Stream) undoPending(group string, old stream.Pending, existed bool) {
+	if s.undoing() {
+		value, group := s.stream, s.stream.Group(group).Name()
+		s.onUndo(func() {
+			if existed {
+				value.SetPending(group, old)
+			} else {
+				value.DeletePending(group, old.ID)
+			}
+		})
+	}
+}
+
+// Remember adds an idempotency token that the stream does not have.
+func (s *Stream) Remember(token stream.Token) {
+	s.undoByClone()
+	s.stream.Remember(token)
+	writeToken(s.changed(), token, true)
+}
+
+// ExpireTokens forgets the tokens that are due by now.
+func (s *Stream) ExpireTokens(now int64) {
+	if s.stream.TokenDeadline() <= now {
+		s.undoByClone()
+		s.stream.ExpireTokens(now)
+		s.changed().Add(effect.TokenExpiry).Int(now)
+	}
+}
+
+// SetTokenState sets the bounds on tokens and their totals. New bounds forget every token.
+func (s *Stream) SetTokenState(r stream.Retention, counts stream.TokenCounts) {
+	s.undoByClone()
+	isNew := r != s.stream.Retention()
+	if isNew {
+		s.stream.SetRetention(r)
+	}
+	s.stream.SetTokenCounts(counts)
+	writeTokenState(s.changed(), r, counts, isNew)
+}

@@ -1,0 +1,206 @@
+package ember
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/ember/ember/internal/engine"
+	"github.com/ember/ember/internal/errs"
+	"github.com/ember/ember/internal/event"
+	"github.com/ember/ember/internal/stream"
+)
+
+var (
+	// ErrNoGroup means that a stream has no consumer group of that name, or that there is no stream. See [NoGroupError].
+	ErrNoGroup = errs.New("no such consumer group", "NOGROUP No such key or consumer group")
+	// ErrGroupExists means that the stream already has a consumer group of that name.
+	ErrGroupExists = errs.New("the consumer group exists", "BUSYGROUP Consumer Group name already exists")
+
+	errEntriesRead = invalid("EntriesRead is negative", "ERR value for ENTRIESREAD must be positive or -1")
+)
+
+// A NoGroupError is [ErrNoGroup] with its particulars.
+type NoGroupError struct {
+	Key, Group string
+	// NoStream is set if the key is absent.
+	NoStream bool
+}
+
+// Error names the group and the key.
+func (e *NoGroupError) Error() string {
+	return ErrNoGroup.Error() + " " + strconv.Quote(e.Group) + " at " + strconv.Quote(e.Key)
+}
+
+// Unwrap returns [ErrNoGroup].
+func (e *NoGroupError) Unwrap() error { return ErrNoGroup }
+
+func noGroup(key, group string, noStream bool) error {
+	return &NoGroupError{strings.Clone(key), strings.Clone(group), noStream}
+}
+
+// findGroup returns the stream at key and one of its groups, for reading.
+func findGroup(v engine.View, key, group string) (*stream.Stream, *stream.Group, error) {
+	s, err := v.Stream(key)
+	g := s.Group(group)
+	if err == nil && g == nil {
+		err = noGroup(key, group, s == nil)
+	}
+	return s, g, err
+}
+
+// editGroup runs fn on the stream at key if it has the group.
+func (c Commands) editGroup(key, group string, fn func(*engine.Edit, engine.Stream) error) error {
+	return c.write(key, func(e *engine.Edit) error {
+		s, err := e.OpenStream(key)
+		if err != nil {
+			return err
+		}
+		if s.Value().Group(group) == nil {
+			return noGroup(key, group, !s.Exists())
+		}
+		return fn(e, s)
+	})
+}
+
+// XGroupOptions say where a consumer group stands.
+type XGroupOptions struct {
+	// From is where it reads on from. The zero value skips all that the stream now holds; see [StreamStart].
+	From StreamPos
+	// EntriesRead is how many entries it is taken to have read, from which its lag is reckoned. If nil, that is worked out where it can be.
+	EntriesRead *int64
+	// MkStream makes [Commands.XGroupCreate] create an empty stream if the key is absent.
+	MkStream bool
+}
+
+func (o XGroupOptions) position(s *stream.Stream) (stream.Position, error) {
+	at := stream.Position{LastID: o.From.in(s), Read: stream.Unknown}
+	if o.EntriesRead != nil {
+		if *o.EntriesRead < 0 {
+			return at, errEntriesRead
+		}
+		at.Read = min(*o.EntriesRead, s.History().Added)
+	}
+	return at, nil
+}
+
+// XGroupCreate adds a consumer group to the stream at key. It returns
+// [ErrGroupExists] if there is one of that name, and [ErrNotFound] if key is absent.
+func (c Commands) XGroupCreate(key, group string, o XGroupOptions) error {
+	return c.write(key, func(e *engine.Edit) error {
+		s, err := e.OpenStream(key)
+		if err != nil {
+			return err
+		}
+		isNew := !s.Exists()
+		if isNew && !o.MkStream {
+			return ErrNotFound
+		}
+		at, err := o.position(s.Value())
+		if err != nil {
+			return err
+		}
+		if s.Value().Group(group) != nil {
+			return ErrGroupExists
+		}
+		if err := e.Admit(group); err != nil {
+			return err
+		}
+		if s.CreateGroup(group, at); isNew {
+			setRetention(&s, e.Packing().StreamRetention)
+		}
+		s.Notify(event.XGroupCreate)
+		return nil
+	})
+}
+
+// XGroupSetID moves a consumer group, so that it reads entries again or skips some. What is pending stays so.
+func (c Commands) XGroupSetID(key, group string, o XGroupOptions) error {
+	return c.editGroup(key, group, func(_ *engine.Edit, s engine.Stream) error {
+		at, err := o.position(s.Value())
+		if err != nil {
+			return err
+		}
+		s.SetPosition(group, at)
+		s.Notify(event.XGroupSetID)
+		return nil
+	})
+}
+
+// XGroupDestroy removes a consumer group from the stream at key, and reports whether
+// it had one. Those who wait in the group get [ErrNoGroup]. An absent key is [ErrNotFound].
+func (c Commands) XGroupDestroy(key, group string) (destroyed bool, err error) {
+	err = c.editStream(key, func(_ *engine.Edit, s engine.Stream) error {
+		if destroyed = s.Value().Group(group) != nil; destroyed {
+			s.DestroyGroup(group)
+			s.Notify(event.XGroupDestroy)
+		}
+		return nil
+	})
+	return destroyed, err
+}
+
+// XGroupCreateConsumer adds a consumer to a group, and reports whether it is new. Reading or claiming adds one too.
+func (c Commands) XGroupCreateConsumer(key, group, consumer string) (created bool, err error) {
+	err = c.editGroup(key, group, func(e *engine.Edit, s engine.Stream) error {
+		if _, exists := s.Value().Group(group).Consumer(consumer); exists {
+			return nil
+		}
+		if err := e.Admit(consumer); err != nil {
+			return err
+		}
+		created = true
+		meetConsumer(&s, group, consumer, e.Now(), false)
+		return nil
+	})
+	return created, err
+}
+
+// XGroupDelConsumer removes a consumer from a group, and returns how many pending entries went with it.
+func (c Commands) XGroupDelConsumer(key, group, consumer string) (pending int, err error) {
+	err = c.editGroup(key, group, func(_ *engine.Edit, s engine.Stream) error {
+		if found, exists := s.Value().Group(group).Consumer(consumer); exists {
+			pending = found.Pending
+			s.DeleteConsumer(group, consumer)
+			s.Notify(event.XGroupDelConsumer)
+		}
+		return nil
+	})
+	return pending, err
+}
+
+// meetConsumer notes that a consumer was seen now, and perhaps given something. It adds one that is new.
+func meetConsumer(s *engine.Stream, group, name string, now int64, active bool) {
+	old, exists := s.Value().Group(group).Consumer(name)
+	met := stream.Consumer{Name: name, Seen: now, Active: old.Active, Pending: old.Pending}
+	if active {
+		met.Active = now
+	} else if !exists {
+		met.Active = stream.Unknown
+	}
+	if !exists || met != old {
+		s.SetConsumer(group, met)
+	}
+	if !exists {
+		s.Notify(event.XGroupCreateConsumer)
+	}
+}
+
+// XAck takes entries off a group's pending list, and returns how many were on it. An absent group has none.
+func (c Commands) XAck(key, group string, ids ...StreamID) (acked int, err error) {
+	err = c.editGroup(key, group, func(_ *engine.Edit, s engine.Stream) error {
+		for _, id := range ids {
+			if s.DeletePending(group, stream.ID(id)) {
+				acked++
+			}
+		}
+		if acked > 0 {
+			s.Notify(event.XPending)
+		}
+		return nil
+	})
+	if errors.Is(err, ErrNoGroup) {
+		return 0, nil
+	}
+	return acked, err
+}
