@@ -61,14 +61,14 @@ func (c Condition) holds(entry *keyspace.Entry) (bool, error) {
 	case entry == nil || c.test == testExists:
 		return (entry != nil) != c.negated, nil
 	}
-	value, err := engine.StringOf(entry)
+	value, err := engine.SourceOf(entry)
 	switch {
 	case err != nil:
 		return false, err
 	case c.test == testValue:
-		return (value == c.operand) != c.negated, nil
+		return (value.Len() == len(c.operand) && value.View() == c.operand) != c.negated, nil
 	case len(c.operand) != digestLen:
 		return false, errBadDigest
 	}
-	return strings.EqualFold(digestOf(value), c.operand) != c.negated, nil
+	return strings.EqualFold(digestOf(value.View()), c.operand) != c.negated, nil
 }

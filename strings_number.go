@@ -59,11 +59,14 @@ func numberAt[N any](v engine.View, key string, parse func(string) (N, bool), ma
 	if entry == nil {
 		return n, nil
 	}
-	text, err := engine.StringOf(entry)
+	text, err := engine.SourceOf(entry)
 	if err != nil {
 		return n, err
 	}
-	n, ok := parse(text)
+	if text.Len() > number.MaxLongText { // a sparse bitmap is not worth spelling out
+		return n, malformed
+	}
+	n, ok := parse(text.View())
 	if !ok {
 		return n, malformed
 	}

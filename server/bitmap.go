@@ -134,7 +134,7 @@ func (a *arguments) bitField(words int, overflow ember.Overflow) ember.BitField 
 // bitFieldOps reads the steps of BITFIELD, and reports whether any of them writes.
 func (a *arguments) bitFieldOps() (ops []ember.BitFieldOp, writes bool) {
 	ops = make([]ember.BitFieldOp, 0, a.left()/3)
-	for overflow, known := ember.OverflowWrap, true; a.more(); {
+	for overflow := ember.OverflowWrap; a.more(); {
 		switch a.option() {
 		case "GET":
 			ops = append(ops, a.bitField(2, overflow).Get())
@@ -143,6 +143,7 @@ func (a *arguments) bitFieldOps() (ops []ember.BitFieldOp, writes bool) {
 		case "INCRBY":
 			ops, writes = append(ops, a.bitField(3, overflow).IncrBy(a.int64())), true
 		case "OVERFLOW":
+			var known bool
 			if overflow, known = overflows[a.option()]; !known {
 				a.fail(errs.BadOverflow)
 			}

@@ -7,11 +7,11 @@ import (
 )
 
 const (
-	// maxLongText is the longest text that Redis reads as a long double.
-	maxLongText = 5<<10 - 1
+	// MaxLongText is the longest text that Redis reads as a long double.
+	MaxLongText = 5<<10 - 1
 
 	// Past these exponents, no text of that length is in range.
-	maxDecimalExp = 4951 + maxLongText
+	maxDecimalExp = 4951 + MaxLongText
 	maxBinaryExp  = 4 * maxDecimalExp
 
 	// A decimal within these limits needs no big.Int: 10^38 < 2^128 and 5^27 < 2^64.
@@ -23,7 +23,7 @@ const (
 // ParseLong reads an operand of INCRBYFLOAT: decimal, hexadecimal or an infinity.
 // It refuses NaN, spaces, and a number that overflows or that underflows to zero.
 func ParseLong(s string) (Long, bool) {
-	if len(s) > maxLongText {
+	if len(s) > MaxLongText {
 		return Long{}, false
 	}
 	negative, s := cutSign(s)

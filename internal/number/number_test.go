@@ -157,7 +157,7 @@ func FuzzParseLong(f *testing.F) {
 	f.Add("-0x.8p1")
 	f.Fuzz(func(t *testing.T, s string) {
 		x, ok := ParseLong(s)
-		if score, isScore := ParseFloat(s); isScore && len(s) <= maxLongText {
+		if score, isScore := ParseFloat(s); isScore && len(s) <= MaxLongText {
 			require.True(t, ok)
 			require.Equal(t, math.IsInf(score, 0), x.IsInf())
 			if !x.IsInf() && score != 0 {
