@@ -74,8 +74,8 @@ func TestGoRedisPipelineAndScan(t *testing.T) {
 		require.NoError(t, err)
 		seen := map[string]bool{}
 		keys := c.Scan(ctx, 0, "key:*7", 100).Iterator()
-		for keys.Next(ctx) {
-			seen[keys.Val()] = true
+		for key := range keys.Vals(ctx) {
+			seen[key] = true
 		}
 		require.NoError(t, keys.Err())
 		assert.Len(t, seen, n/10)

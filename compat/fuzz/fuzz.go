@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"runtime/debug"
 	"strings"
 
 	"github.com/ember/ember/internal/probe"
@@ -13,7 +14,7 @@ import (
 // AllEvents is every class of key event that a write can cause.
 const AllEvents = "KEAnoc"
 
-const stepsPerRound = 400
+const stepsPerRound = 800
 
 // Options says what to compare, and for how long.
 type Options struct {
@@ -36,6 +37,8 @@ type Report struct {
 
 // Run compares the two servers. Rounds take turns at both protocols, and at default and tiny packing thresholds.
 func Run(o Options) (report Report, err error) {
+	// The heap is tiny and nearly all garbage, so at its usual pace the collector would take half of the time.
+	defer debug.SetGCPercent(debug.SetGCPercent(2000))
 	common, grammars, err := loadGrammars(o.Groups)
 	if err != nil {
 		return report, err
