@@ -19,7 +19,8 @@ const databases = 16
 // Contents returns all the data as the commands that would make it, for a golden file or
 // a failure message. Databases, keys, fields and the members of sets are in sorted order,
 // and [Fake.Load] reads the text back. TTLs are exact while the clock is frozen, and
-// otherwise rounded up to a second. Of a stream it gives the entries, and not the groups.
+// otherwise rounded up to a second. Of a stream it gives the entries, the last ID, and
+// each group with its consumers and their pending entries, but no idle times.
 func (f *Fake) Contents() string {
 	f.tb.Helper()
 	now, frozen := f.clock.read()
@@ -94,6 +95,8 @@ func (d *dump) value(db ember.Commands, key string) error {
 		return err
 	case ember.TypeHash:
 		return d.hash(db, key)
+	case ember.TypeStream:
+		return d.stream(db, key)
 	}
 	return fmt.Errorf("cannot list the %s at %q", kind, key)
 }
@@ -112,6 +115,37 @@ func (d *dump) hash(db ember.Commands, key string) error {
 	ttls, err := db.HTTL(key, fields...)
 	for i, ttl := range ttls {
 		d.expire("H", key, ttl.Value, "FIELDS", "1", fields[i])
+	}
+	return err
+}
+
+func (d *dump) stream(db ember.Commands, key string) error {
+	info, err := db.XInfoStreamFull(key, 0)
+	var last ember.StreamID
+	for _, entry := range info.Entries {
+		last = entry.ID
+		d.line("XADD", key, append([]string{last.String()}, entry.Fields...)...)
+	}
+	if len(info.Entries) == 0 {
+		// No command makes an empty stream, but this one leaves one.
+		d.line("XADD", key, "MAXLEN", "0", "0-1", "", "")
+		last.Seq = 1
+	}
+	if last != info.LastID {
+		d.line("XSETID", key, info.LastID.String())
+	}
+	for _, group := range info.Groups {
+		d.line("XGROUP", "CREATE", key, group.Name, group.LastDeliveredID.String())
+		for _, consumer := range group.Consumers {
+			d.line("XGROUP", "CREATECONSUMER", key, group.Name, consumer.Name)
+		}
+		for _, p := range group.PendingEntries {
+			if count := strconv.FormatInt(p.Deliveries, 10); p.Released {
+				d.line("XNACK", key, group.Name, "FAIL", "IDS", "1", p.ID.String(), "RETRYCOUNT", count, "FORCE")
+			} else {
+				d.line("XCLAIM", key, group.Name, p.Consumer, "0", p.ID.String(), "RETRYCOUNT", count, "FORCE")
+			}
+		}
 	}
 	return err
 }

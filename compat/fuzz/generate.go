@@ -38,6 +38,8 @@ func (s step) sent() []probe.Command {
 		return append(commands, probe.Command{"RESET"})
 	case s.wrap != nil:
 		return s.wrap(commands)
+	case s.has(growsUnseen):
+		return append(commands, probe.Command{"UNWATCH"})
 	}
 	return commands
 }
@@ -80,7 +82,7 @@ func (g *generator) steps(r *rand.Rand, n int) []step {
 	for len(steps) < n {
 		if r.IntN(60) == 0 {
 			steps = append(steps, step{advance: jumps[r.IntN(len(jumps))] * time.Millisecond})
-		} else if s := g.step(r); !s.has(tooCostly) && !s.has(packsOddly) && !s.has(unspecified) && !s.has(answersTwice) && !s.has(storesExpired) && !s.has(sortsOpenly) {
+		} else if s := g.step(r); !s.has(avoided) {
 			steps = append(steps, s)
 		}
 	}

@@ -47,6 +47,24 @@ func scansAll(c probe.Command) bool {
 	return args[0] == "0" && count >= 1000 && count < 1<<32
 }
 
+// avoided reports whether a command is never sent. Each kind gives its reason.
+func avoided(c probe.Command) bool {
+	return slices.ContainsFunc([]func(probe.Command) bool{
+		tooCostly,
+		packsOddly,
+		unspecified,
+		answersTwice,
+		storesExpired,
+		sortsOpenly,
+	}, func(is func(probe.Command) bool) bool { return is(c) })
+}
+
+// growsUnseen reports whether a command is a BITFIELD whose writes could all fail.
+// Redis creates or extends the string all the same, and does not tell WATCH.
+func growsUnseen(c probe.Command) bool {
+	return c.Name() == "BITFIELD" && slices.ContainsFunc(c, func(arg string) bool { return strings.EqualFold(arg, "FAIL") })
+}
+
 // tooCostly reports whether a command would build a string or a reply of many megabytes.
 func tooCostly(c probe.Command) bool {
 	holds := func(low, high int64) bool {
