@@ -2,6 +2,7 @@ package ember
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/ember/ember/internal/engine"
@@ -103,27 +104,20 @@ func (q *GeoQuery) check() error {
 	return q.Shape.unit.check()
 }
 
-// A geoHit is a result on its way to being sorted.
-type geoHit struct {
-	zset.Entry // the member is a view
-	metres     float64
-	serial     int // the order of finding, which breaks ties
-}
-
-// search returns the results at key, in order.
-func (q *GeoQuery) search(v engine.View, key string) ([]geoHit, error) {
+// search returns the members found at key, as views, and their distances.
+func (q *GeoQuery) search(v engine.View, key string) (members []zset.Entry, distances []float64, err error) {
 	centre, err := q.Center.point.point()
 	if err = cmp.Or(err, q.check()); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	z, err := v.ZSet(key)
 	if err != nil || z.Len() == 0 {
-		return nil, err
+		return nil, nil, err
 	}
 	if q.Center.isMember {
 		score, ok := z.Score(q.Center.member)
 		if !ok {
-			return nil, errGeoCenter
+			return nil, nil, errGeoCenter
 		}
 		centre = geo.PointOf(score)
 	}
@@ -133,11 +127,21 @@ func (q *GeoQuery) search(v engine.View, key string) ([]geoHit, error) {
 	} else {
 		area = geo.Circle(centre, s.radius, float64(s.unit))
 	}
-	return q.keepBest(q.scan(z, &area)), nil
+	found, ranking := q.scan(z, &area)
+	if q.Order != Unsorted || q.Count > 0 && !q.Any {
+		ranking = geo.Least(ranking, cmp.Or(q.Count, len(ranking)))
+	}
+	members, distances = make([]zset.Entry, len(ranking)), make([]float64, len(ranking))
+	for i, r := range ranking {
+		members[i], distances[i] = found[r.Index], math.Abs(r.Key)/float64(q.Shape.unit)
+	}
+	return members, distances, nil
 }
 
-func (q *GeoQuery) scan(z *zset.Set, area *geo.Area) (hits []geoHit) {
-	found := 0
+// scan returns the members of z in an area, and the keys to sort them by.
+func (q *GeoQuery) scan(z *zset.Set, area *geo.Area) (found []zset.Entry, ranking []geo.Ranked) {
+	const usual = 32
+	found, ranking = make([]zset.Entry, 0, usual), make([]geo.Ranked, 0, usual)
 	for from, to := range area.Runs() {
 		for member, score := range z.Walk(zset.Span{From: z.ScoreRank(from, false), To: z.Len()}, false) {
 			if score >= to {
@@ -147,65 +151,30 @@ func (q *GeoQuery) scan(z *zset.Set, area *geo.Area) (hits []geoHit) {
 				continue
 			}
 			metres, ok := area.Contains(geo.PointOf(score))
-			if !ok || found > len(hits) && !q.beats(metres, hits[q.Count-1].metres) {
+			if !ok {
 				continue
 			}
-			hits = append(hits, geoHit{zset.Entry{Member: member, Score: score}, metres, found})
-			if found++; q.Any && found == q.Count {
-				return hits
+			if q.Order == FarthestFirst {
+				metres = -metres
 			}
-			// Cutting back now and then saves sorting them all, and from then on
-			// the last that was kept is the one to beat.
-			if q.Count > 0 && len(hits)/2 > q.Count {
-				hits = q.keepBest(hits)
+			ranking = append(ranking, geo.Ranked{Key: metres, Index: len(found)})
+			if found = append(found, zset.Entry{Member: member, Score: score}); q.Any && len(found) == q.Count {
+				return found, ranking
 			}
 		}
 	}
-	return hits
-}
-
-// beats reports whether one distance comes before another in sorted results.
-func (q *GeoQuery) beats(a, b float64) bool {
-	if q.Order == FarthestFirst {
-		return a > b
-	}
-	return a < b
-}
-
-// keepBest sorts hits if the query needs that, and keeps Count of them.
-func (q *GeoQuery) keepBest(hits []geoHit) []geoHit {
-	if q.Order != Unsorted || q.Count > 0 && !q.Any {
-		slices.SortFunc(hits, func(a, b geoHit) int {
-			switch {
-			case a.metres == b.metres:
-				return a.serial - b.serial
-			case q.beats(a.metres, b.metres):
-				return -1
-			}
-			return 1
-		})
-	}
-	if q.Count > 0 {
-		hits = hits[:min(q.Count, len(hits))]
-	}
-	return hits
+	return found, ranking
 }
 
 // GeoSearch returns the members within an area. It gives ErrNotFound if the key
 // exists and the centre is not one of its members. It serves GEORADIUS too.
 func (c Commands) GeoSearch(key string, q GeoQuery) (results []GeoResult, err error) {
 	err = c.read(key, func(v engine.View) error {
-		hits, err := q.search(v, key)
-		results = slices.Grow(results, len(hits))
-		members := make([]zset.Entry, len(hits))
-		for i, hit := range hits {
-			members[i] = hit.Entry
-		}
+		members, distances, err := q.search(v, key)
+		results = slices.Grow(results, len(members))
 		for i, m := range zset.Detach(members) {
 			p := geo.PointOf(m.Score)
-			results = append(results, GeoResult{
-				GeoLocation{m.Member, p.Lon, p.Lat}, hits[i].metres / float64(q.Shape.unit), int64(m.Score),
-			})
+			results = append(results, GeoResult{GeoLocation{m.Member, p.Lon, p.Lat}, distances[i], int64(m.Score)})
 		}
 		return err
 	})
@@ -223,20 +192,19 @@ func (c Commands) GeoSearchStoreDist(dest, src string, q GeoQuery) (int, error) 
 	return c.geoStore(dest, src, &q, true)
 }
 
-func (c Commands) geoStore(dest, src string, q *GeoQuery, distances bool) (n int, err error) {
+func (c Commands) geoStore(dest, src string, q *GeoQuery, byDistance bool) (n int, err error) {
 	op := event.GeoSearchStore
 	if seam.IsDeprecated(q.spelling) {
 		op = event.GeoRadiusStore
 	}
 	err = c.keys(dest, src).Write(func(e *engine.Edit) error {
-		hits, err := q.search(e.View, src)
+		entries, distances, err := q.search(e.View, src)
 		if err != nil {
 			return err
 		}
-		entries := make([]zset.Entry, len(hits))
-		for i, hit := range hits {
-			if entries[i] = hit.Entry; distances {
-				entries[i].Score = hit.metres / float64(q.Shape.unit)
+		if byDistance {
+			for i := range entries {
+				entries[i].Score = distances[i]
 			}
 		}
 		zset.Sort(entries)

@@ -25,10 +25,25 @@ func canonical(c probe.Command, r resp.Value) resp.Value {
 		if len(c) > 1 && !strings.EqualFold(c[1], "ENCODING") {
 			return probe.Shape(c, r) // figures about the server itself
 		}
+	case "GEODIST", "GEOSEARCH", "GEORADIUS", "GEORADIUS_RO", "GEORADIUSBYMEMBER", "GEORADIUSBYMEMBER_RO":
+		return withoutFarDecimals(r)
 	case "XINFO":
 		return probe.WithoutStreamInternals(r)
 	}
 	return probe.Sorted(c, r)
+}
+
+// withoutFarDecimals drops the decimals of distances of a million units or more. The fourth
+// of those is at least the eleventh digit, on which Go's trigonometry and C's now and then disagree.
+func withoutFarDecimals(r resp.Value) resp.Value {
+	if whole, decimals, _ := strings.Cut(r.Str, "."); r.Kind == resp.Bulk && len(whole) > 6 && len(decimals) == 4 {
+		r.Str = whole
+	}
+	r.Elems = slices.Clone(r.Elems)
+	for i := range r.Elems {
+		r.Elems[i] = withoutFarDecimals(r.Elems[i])
+	}
+	return r
 }
 
 // scansAll reports whether a scan starts at cursor 0 with a COUNT so large that it ends in one call.

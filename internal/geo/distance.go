@@ -35,7 +35,8 @@ func meridianDistance(p, q Point) float64 {
 // math.Asin is often a bit or two off. The first term left out is under 2^-62 x.
 func asin(x float64) float64 {
 	if x > 1.0/16 {
-		return math.Asin(min(x, 1))
+		x = min(x, 1)
+		return math.Atan2(x, math.Sqrt((1-x)*(1+x))) // math.Asin's 1-x*x loses digits near the antipode
 	}
 	s := x * x
 	return x + x*s*(1.0/6+s*(3.0/40+s*(5.0/112+s*(35.0/1152+s*(63.0/2816+s*(231.0/13312))))))

@@ -3,6 +3,7 @@ package geo
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -50,7 +51,7 @@ func TestDistance(t *testing.T) {
 	assert.InDelta(t, 166274.1516, Distance(PointOf(3479099956230698), PointOf(3479447370796909)), 0.00005)
 	assert.InDelta(t, math.Pi*earthRadius, Distance(Point{-90, 10}, Point{90, -10}), 1)
 	for x := 1e-9; x < 1; x *= 1.1 {
-		assert.InEpsilon(t, math.Asin(x), asin(x), 1e-15)
+		assert.InEpsilon(t, math.Asin(x), asin(x), 1e-14)
 	}
 }
 
@@ -84,4 +85,21 @@ func TestRunsHoldEachPointOfTheAreaOnce(t *testing.T) {
 		}
 	}
 	assert.Greater(t, inside, 20_000)
+}
+
+func TestLeastAgreesWithSorting(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	for size := range 200 {
+		results, keys := make([]Ranked, size), make([]float64, size)
+		for i := range results {
+			keys[i] = float64(r.IntN(1 + size%30))
+			results[i] = Ranked{keys[i], i}
+		}
+		n, sorted, seen := r.IntN(size+1), slices.Sorted(slices.Values(keys)), map[int]bool{}
+		for i, result := range Least(results, n) {
+			require.Equal(t, [2]float64{sorted[i], sorted[i]}, [2]float64{result.Key, keys[result.Index]})
+			seen[result.Index] = true
+		}
+		require.Len(t, seen, n)
+	}
 }

@@ -1,0 +1,115 @@
+package geo
+
+import (
+	"math/bits"
+	"slices"
+)
+
+// A Ranked is a search's result, as far as sorting goes.
+type Ranked struct {
+	Key   float64 // the distance, negated for farthest first
+	Index int     // the order in which it was found
+}
+
+// Least returns the n results with the least keys, in order. It reorders results.
+//
+// Members often share a position, so it matters how ties fall. When Redis keeps
+// every result, ties stay as they were found. Otherwise they fall as Bentley and
+// McIlroy's quicksort leaves them ("Engineering a Sort Function", 1993).
+func Least(results []Ranked, n int) []Ranked {
+	if n >= len(results) {
+		sortStably(results)
+		return results
+	}
+	sortPrefix(results, n, 4*bits.Len(uint(len(results))))
+	return results[:n]
+}
+
+func sortStably(r []Ranked) {
+	slices.SortFunc(r, func(a, b Ranked) int {
+		switch {
+		case a.Key < b.Key:
+			return -1
+		case a.Key > b.Key:
+			return 1
+		}
+		return a.Index - b.Index
+	})
+}
+
+// sortPrefix puts the least n in their places. Running out of depth takes input
+// that was made to be slow, and then ties fall otherwise.
+func sortPrefix(r []Ranked, n, depth int) {
+	switch {
+	case n <= 0:
+	case len(r) < 7:
+		for i := range r {
+			for ; i > 0 && r[i].Key < r[i-1].Key; i-- {
+				r[i], r[i-1] = r[i-1], r[i]
+			}
+		}
+	case depth == 0:
+		sortStably(r)
+	default:
+		equal, greater := partition(r)
+		sortPrefix(r[:equal], n, depth-1)
+		sortPrefix(r[greater:], n-greater, depth-1)
+	}
+}
+
+// partition splits r around a pivot, and returns where the equal keys and the
+// greater ones start. Equal keys gather at both ends, and then move to the middle.
+func partition(r []Ranked) (equal, greater int) {
+	swap := func(i, j int) { r[i], r[j] = r[j], r[i] }
+	swap(0, pivotOf(r))
+	pivot, last := r[0].Key, len(r)-1
+	front, up, down, back := 1, 1, last, last
+	for {
+		for ; up <= down && r[up].Key <= pivot; up++ {
+			if r[up].Key == pivot {
+				swap(front, up)
+				front++
+			}
+		}
+		for ; up <= down && r[down].Key >= pivot; down-- {
+			if r[down].Key == pivot {
+				swap(down, back)
+				back--
+			}
+		}
+		if up > down {
+			break
+		}
+		swap(up, down)
+		up, down = up+1, down-1
+	}
+	less, more := up-front, back-down
+	for i, n := 0, min(front, less); i < n; i++ {
+		swap(i, up-n+i)
+	}
+	for i, n := 0, min(more, last-back); i < n; i++ {
+		swap(up+i, len(r)-n+i)
+	}
+	return less, len(r) - more
+}
+
+// pivotOf picks the middle, the median of three, or the median of three such medians.
+func pivotOf(r []Ranked) int {
+	median := func(i, j, k int) int {
+		switch a, b, c := r[i].Key, r[j].Key, r[k].Key; {
+		case a < b && b < c, a >= b && b > c:
+			return j
+		case (a < b) == (a < c):
+			return k
+		}
+		return i
+	}
+	middle, last, step := len(r)/2, len(r)-1, len(r)/8
+	switch {
+	case len(r) == 7:
+		return middle
+	case len(r) <= 40:
+		return median(0, middle, last)
+	}
+	return median(median(0, step, 2*step), median(middle-step, middle, middle+step), median(last-2*step, last-step, last))
+}
