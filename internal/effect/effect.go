@@ -35,6 +35,7 @@ const (
 	Hashes
 	SortedSets
 	Streams
+	Libraries
 )
 
 // Family returns the family of c.
@@ -172,6 +173,16 @@ const (
 	TokenState Code = 0x6f
 )
 
+// Effects on the libraries of functions, which belong to no key or database.
+const (
+	// LibrarySet gives a library's name a source text.
+	LibrarySet Code = 0x70
+	// LibraryDelete removes the library with a name.
+	LibraryDelete Code = 0x71
+	// LibraryFlush removes every library.
+	LibraryFlush Code = 0x72
+)
+
 // signatures lists each code's arguments after a colon. A code with no entry does not exist.
 var signatures = [256]string{
 	selectDB:  ":i",
@@ -238,4 +249,9 @@ var signatures = [256]string{
 	TokenAdd:       ":ssiii",
 	TokenExpiry:    ":i",
 	TokenState:     ":iiiii",
+
+	// Libraries.
+	LibrarySet:    ":ss",
+	LibraryDelete: ":s",
+	LibraryFlush:  ":",
 }

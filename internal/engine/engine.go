@@ -35,9 +35,10 @@ type Engine struct {
 	rng    *rand.Rand
 
 	// These change only while every shard is locked.
-	closed  bool
-	leading bool
-	log     Log
+	closed    bool
+	leading   bool
+	log       Log
+	libraries Libraries
 
 	usage          atomic.Pointer[usage]
 	leases         atomic.Int32 // how many are out

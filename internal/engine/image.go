@@ -12,9 +12,10 @@ type Image struct {
 	// Seq is the newest commit in it.
 	Seq uint64
 
-	seed    keyspace.Seed
-	packing Packing
-	shards  [keyspace.Shards]keyspace.Shard
+	seed      keyspace.Seed
+	packing   Packing
+	libraries Libraries
+	shards    [keyspace.Shards]keyspace.Shard
 }
 
 // Freeze returns an image. If at is not nil, it runs at the image's instant, with every shard locked.
@@ -30,7 +31,7 @@ func (g *Engine) Freeze(at func()) (im *Image, err error) {
 
 // image needs every shard locked.
 func (g *Engine) image(seq uint64) *Image {
-	im := &Image{Seq: seq, seed: g.seed, packing: g.Packing()}
+	im := &Image{Seq: seq, seed: g.seed, packing: g.Packing(), libraries: g.libraries}
 	for i := range g.shards {
 		g.shards[i].data.Fork(&im.shards[i])
 	}
@@ -46,7 +47,7 @@ func (im *Image) Thaw(c Config) *Engine {
 	c.HashSeed = im.seed
 	g := New(c)
 	g.SetPacking(im.packing)
-	g.journal.seq = im.Seq
+	g.journal.seq, g.libraries = im.Seq, im.libraries
 	for i := range im.shards {
 		im.shards[i].Fork(&g.shards[i].data)
 	}
@@ -64,6 +65,7 @@ func (g *Engine) Adopt(im *Image) error {
 		for i := range im.shards {
 			im.shards[i].Fork(e.touch(i))
 		}
+		g.libraries = im.libraries
 		for db := range keyspace.Databases {
 			e.announce(db, event.FlushDB, "")
 		}
@@ -86,7 +88,13 @@ const dumpBytes = 64 << 10
 
 // Dump emits the payloads that rebuild one shard of the image, expired keys
 // included. Each is valid only during its call. Shards may be dumped in parallel.
+// The libraries go with shard 0.
 func (im *Image) Dump(shard int, emit func(payload []byte) error) error {
+	if shard == 0 {
+		if err := im.libraries.dump(emit); err != nil {
+			return err
+		}
+	}
 	data := &im.shards[shard]
 	if data.Bytes() == 0 {
 		return nil

@@ -54,7 +54,7 @@ func (g *Engine) shardsOf(payload []byte) (set uint64, err error) {
 			switch r.Code {
 			case effect.MoveTo, effect.CopyTo:
 				set |= bitOf(g.seed.Hash(r.Str[0]))
-			case effect.Flush, effect.Swap:
+			case effect.Flush, effect.Swap, effect.LibrarySet, effect.LibraryDelete, effect.LibraryFlush:
 				set = allShards
 			case effect.Event:
 				if r.Int[0] == int64(event.FlushDB) || r.Int[0] == int64(event.SwapDB) {
@@ -93,6 +93,9 @@ func (e *Edit) replay(payload []byte) error {
 
 		case effect.Streams:
 			err = e.replayStream(&r)
+
+		case effect.Libraries:
+			e.replayLibrary(&r)
 
 		default:
 			err = errs.Invalid

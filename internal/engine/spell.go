@@ -48,6 +48,8 @@ func Spell(payload []byte) ([]Command, error) {
 		case effect.Streams:
 			s.spellStream()
 
+		case effect.Libraries:
+			s.spellLibrary()
 		}
 	}
 	return s.commands, r.Err()
@@ -114,7 +116,7 @@ func Restored(payload []byte) iter.Seq[event.Event] {
 	return func(yield func(event.Event) bool) {
 		var last event.Event
 		for r := effect.NewReader(payload); r.Next(); {
-			if last.Op == event.Restore && int(last.DB) == r.DB && last.Key == r.Key {
+			if r.Code.Family() == effect.Libraries || last.Op == event.Restore && int(last.DB) == r.DB && last.Key == r.Key {
 				continue
 			}
 			if last = eventAt(&r, event.Restore); !yield(last) {

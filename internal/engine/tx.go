@@ -69,6 +69,26 @@ func (sc Scope) Transact(o TxOptions, fn func(Scope) error) error {
 	})
 }
 
+// Attempt runs fn in the scope's transaction, which must have been begun without Undo.
+// If fn returns an error, what it did is undone, and what came before it stands.
+func (sc Scope) Attempt(fn func() error) error {
+	e := sc.session.tx.view.edit
+	if e == nil {
+		return fn()
+	}
+	events, writer := len(e.events), e.writer
+	e.undoable = true
+	err := fn()
+	if err == nil {
+		e.keep()
+		return nil
+	}
+	e.revert()
+	clear(e.events[events:])
+	e.events, e.writer = e.events[:events], writer
+	return err
+}
+
 func (tx *transaction) declares(key string) bool {
 	if !tx.limited {
 		return true
@@ -120,6 +140,13 @@ type undoStep struct {
 
 // rollBack undoes the edit, and forgets its effects and events.
 func (e *Edit) rollBack() {
+	e.revert()
+	e.events = recycle(e.events)
+	e.writer.Reset()
+}
+
+// revert takes back the changes to the data.
+func (e *Edit) revert() {
 	for _, step := range slices.Backward(e.undo) {
 		data, restored := &e.g.shardOf(step.hash).data, step.before
 		switch {
@@ -135,8 +162,7 @@ func (e *Edit) rollBack() {
 			data.Edited(step.db, step.hash, restored)
 		}
 	}
-	e.undo, e.events, e.undoable = recycle(e.undo), recycle(e.events), false
-	e.writer.Reset()
+	e.undo, e.undoable = recycle(e.undo), false
 }
 
 // keep forgets how to undo the edit.
