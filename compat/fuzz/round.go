@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -56,6 +57,11 @@ func (o Options) play(r round, observe func(probe.Command, resp.Value)) (err err
 	if err != nil {
 		return fmt.Errorf("setting up the subject: %w", err)
 	}
+	defer func() {
+		if _, differs := errors.AsType[*mismatch](err); differs && m.reference.strayed {
+			err = nil
+		}
+	}()
 	for _, s := range r.steps {
 		if err := m.step(s); err != nil {
 			return err

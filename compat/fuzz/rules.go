@@ -74,6 +74,12 @@ func avoided(c probe.Command) bool {
 	}, func(is func(probe.Command) bool) bool { return is(c) })
 }
 
+// halfDone reports whether Redis refused a command after doing part of it, where Ember does none:
+// a PFADD of several elements that ran into damage. What differs later in that round is let through.
+func halfDone(c probe.Command, r resp.Value) bool {
+	return r.Kind == resp.Error && strings.HasPrefix(r.Str, "INVALIDOBJ") && c.Name() == "PFADD" && len(c) > 3
+}
+
 // growsUnseen reports whether a command is a BITFIELD whose writes could all fail.
 // Redis creates or extends the string all the same, and does not tell WATCH.
 func growsUnseen(c probe.Command) bool {

@@ -19,6 +19,7 @@ type side struct {
 	session   probe.Session
 	rule      probe.Rule
 	popped    []string // by the latest SPOP
+	strayed   bool     // a command was halfDone
 	keys      []probe.Key
 }
 
@@ -26,6 +27,7 @@ func openSide(target Target, r round, events string, observe func(probe.Command,
 	s = &side{protocol: r.protocol}
 	s.rule = func(c probe.Command, reply resp.Value) resp.Value {
 		observe(c, reply)
+		s.strayed = s.strayed || halfDone(c, reply)
 		if pops(c) {
 			if s.popped = probe.Texts(reply); reply.Kind == resp.Bulk && !reply.Nil {
 				s.popped = []string{reply.Str}
