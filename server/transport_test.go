@@ -2,10 +2,13 @@ package server
 
 import (
 	"bytes"
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"io"
 	"net"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -25,16 +28,41 @@ import (
 func listen(t testing.TB, s *Server, network, address string) func() *peer {
 	l, err := net.Listen(network, address)
 	require.NoError(t, err)
+	serveOn(t, s, l)
+	return func() *peer {
+		conn, err := net.Dial(network, l.Addr().String())
+		return peerOf(t, conn, err)
+	}
+}
+
+// listenTLS is listen with a certificate of its own making.
+func listenTLS(t testing.TB, s *Server) func() *peer {
+	public, private, err := ed25519.GenerateKey(nil)
+	require.NoError(t, err)
+	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour)}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	require.NoError(t, err)
+	leaf, err := x509.ParseCertificate(der)
+	require.NoError(t, err)
+	config := &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: private}}, RootCAs: x509.NewCertPool()}
+	config.RootCAs.AddCert(leaf)
+
+	l, err := tls.Listen("tcp", "127.0.0.1:0", config)
+	require.NoError(t, err)
+	serveOn(t, s, l)
+	return func() *peer {
+		conn, err := tls.Dial("tcp", l.Addr().String(), config)
+		return peerOf(t, conn, err)
+	}
+}
+
+func serveOn(t testing.TB, s *Server, l net.Listener) {
 	served := make(chan error)
 	go func() { served <- s.Serve(l) }()
 	t.Cleanup(func() {
 		assert.NoError(t, s.Close())
 		assert.NoError(t, <-served)
 	})
-	return func() *peer {
-		conn, err := net.Dial(network, l.Addr().String())
-		return peerOf(t, conn, err)
-	}
 }
 
 // dialPipe connects over a net.Pipe, which has no buffer at all and which the server cannot write to without waiting.
@@ -45,7 +73,7 @@ func dialPipe(t testing.TB, s *Server) *peer {
 }
 
 func eachTransport(t *testing.T, test func(t *testing.T, s *Server, connect func() *peer)) {
-	for _, name := range []string{"memory", "pipe", "tcp", "unix"} {
+	for _, name := range []string{"memory", "pipe", "tcp", "unix", "tls"} {
 		t.Run(name, func(t *testing.T) {
 			s := newServer(t)
 			switch name {
@@ -55,9 +83,11 @@ func eachTransport(t *testing.T, test func(t *testing.T, s *Server, connect func
 				test(t, s, func() *peer { return dialPipe(t, s) })
 			case "tcp":
 				test(t, s, listen(t, s, name, "127.0.0.1:0"))
+			case "tls":
+				test(t, s, listenTLS(t, s))
 			case "unix":
 				t.Chdir(t.TempDir()) // a socket's path must be short
-				test(t, s, listen(t, s, name, filepath.Join(".", "socket")))
+				test(t, s, listen(t, s, name, "socket"))
 			}
 		})
 	}
