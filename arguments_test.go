@@ -48,6 +48,7 @@ func (m argumentMaker) string() string {
 
 // opaque returns a value of a type that only its constructors can make.
 func (m argumentMaker) opaque(t reflect.Type) (value any) {
+	id := func(n int64) ember.StreamID { return ember.StreamID{Ms: uint64(n), Seq: uint64(n)} }
 	switch a, b := m.int(), m.int(); t {
 	case reflect.TypeFor[context.Context]():
 		return m.ctx
@@ -69,6 +70,14 @@ func (m argumentMaker) opaque(t reflect.Type) (value any) {
 		return oneOf(m, 1, ember.ByRadius(m.float(), 1), ember.ByBox(m.float(), m.float(), ember.GeoUnit(m.float())), ember.GeoShape{})
 	case reflect.TypeFor[ember.GeoCenter]():
 		return oneOf(m, 1, ember.FromLonLat(m.float(), m.float()), ember.FromMember(m.string()), ember.GeoCenter{})
+	case reflect.TypeFor[ember.IDRange]():
+		return oneOf(m, 1, ember.AllIDs(), ember.ByID(id(a), id(b)).Rev(), ember.IDsAfter(id(a)).Limit(int(b)), ember.IDsBefore(id(a)))
+	case reflect.TypeFor[ember.NewID]():
+		return oneOf(m, 1, ember.NewID{}, ember.ExactID(id(a)), ember.NextIDAt(uint64(a)))
+	case reflect.TypeFor[ember.StreamPos]():
+		return oneOf(m, 1, ember.StreamStart(), ember.StreamPos{}, ember.AfterID(id(a)), ember.LastEntry())
+	case reflect.TypeFor[ember.StreamTrim]():
+		return oneOf(m, 1, ember.MaxLen(int(a)), ember.MinID(id(a)).Refs(ember.RefPolicy(b)), ember.MaxLen(1).Approx().Limit(int(b)))
 	}
 	return nil
 }

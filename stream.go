@@ -302,7 +302,7 @@ func (c Commands) XCfgSet(key string, config StreamConfig) error {
 		r.Seconds = cmp.Or(int(config.IdmpDuration/time.Second), r.Seconds)
 		r.PerProducer = cmp.Or(config.IdmpMaxSize, r.PerProducer)
 		if setRetention(&s, r) {
-			s.Notify(event.Touched)
+			s.Notify(event.XState)
 		}
 		return nil
 	})
@@ -327,7 +327,7 @@ func (c Commands) XIdmpRecord(key, producer, message string, id StreamID) error 
 		switch recorded, known := recallMessage(e, &s, producer, message); {
 		case !known:
 			s.Remember(stream.Token{Producer: producer, Message: message, ID: stream.ID(id)})
-			s.Notify(event.Touched)
+			s.Notify(event.XState)
 		case recorded != stream.ID(id):
 			return errMessageTaken
 		}

@@ -180,7 +180,7 @@ func (cl *claimant) claim(s *engine.Stream, id stream.ID) (gone bool) {
 func (cl *claimant) finish(s *engine.Stream) []StreamEntry {
 	meetConsumer(s, cl.group, cl.consumer, cl.now, len(cl.claimed.entries) > 0)
 	if cl.changed {
-		s.Notify(event.XPending)
+		s.Notify(event.XState)
 	}
 	return cl.claimed.entries
 }
@@ -225,7 +225,7 @@ func (c Commands) XNack(key, group string, o XNackOptions, ids ...StreamID) (rel
 			}
 		}
 		if released > 0 {
-			s.Notify(event.XPending)
+			s.Notify(event.XState)
 		}
 		return nil
 	})

@@ -237,6 +237,6 @@ func (d *entryDeleter) notify(s *engine.Stream) {
 	if d.deleted {
 		s.Notify(event.XDel)
 	} else if d.unlisted {
-		s.Notify(event.XPending)
+		s.Notify(event.XState)
 	}
 }

@@ -195,7 +195,7 @@ func (c Commands) XAck(key, group string, ids ...StreamID) (acked int, err error
 			}
 		}
 		if acked > 0 {
-			s.Notify(event.XPending)
+			s.Notify(event.XState)
 		}
 		return nil
 	})

@@ -65,7 +65,7 @@ func (c Commands) XReadBlock(ctx context.Context, count int, cursors ...StreamCu
 type streamReader struct {
 	count   int
 	cursors []StreamCursor
-	after   []stream.ID // the cursors as they stood at the first try
+	after   []stream.ID // the cursors; a stream's end is as it stood at the first try
 	batches []StreamBatch
 }
 
@@ -81,6 +81,8 @@ func (r *streamReader) try(v engine.View) error {
 		}
 		if i == len(r.after) {
 			r.after = append(r.after, cursor.From.in(s))
+		} else if cursor.From.kind == posLastEntry {
+			r.after[i] = cursor.From.in(s)
 		}
 		if entries := IDsAfter(StreamID(r.after[i])).Limit(r.count).entries(s); len(entries) > 0 {
 			batches = append(batches, StreamBatch{Key: cursor.Key, Entries: entries})
@@ -247,7 +249,7 @@ func (r *groupReader) deliver(s *engine.Stream, batch *StreamBatch, now int64, a
 	if r.Claim {
 		batch.Claims = append(batch.Claims, make([]StreamClaim, len(list.entries)-claimed)...)
 	}
-	s.Notify(event.XPending)
+	s.Notify(event.XState)
 }
 
 // findClaimable adds to list the pending entries that have been idle long enough.
@@ -291,7 +293,7 @@ func (r *groupReader) reread(s *engine.Stream, after stream.ID, now int64) []Str
 		changed = true
 	}
 	if changed {
-		s.Notify(event.XPending)
+		s.Notify(event.XState)
 	}
 	return list.entries
 }

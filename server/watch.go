@@ -102,7 +102,7 @@ func (w *watches) observe(_ uint64, events []event.Event) {
 					w.mark(other, true)
 				}
 			}
-		case !e.Op.Incidental():
+		case !e.Op.Incidental() && !e.Op.Bookkeeping():
 			w.mark(at, e.Op == event.Expired)
 		}
 	}

@@ -91,8 +91,8 @@ const (
 	XGroupDelConsumer
 	XGroupDestroy
 	XGroupSetID
-	// XPending is a change to what a consumer group has read or has pending. Redis has no event for it.
-	XPending
+	// XState is a change to what a stream's groups have read or have pending, or to what it remembers of its producers.
+	XState
 
 	// Count is the number of kinds.
 	Count
@@ -133,7 +133,7 @@ var ops = [Count]struct {
 	XAdd: {"xadd", 't'}, XTrim: {"xtrim", 't'}, XDel: {"xdel", 't'}, XSetID: {"xsetid", 't'},
 	XGroupCreate: {"xgroup-create", 't'}, XGroupCreateConsumer: {"xgroup-createconsumer", 't'},
 	XGroupDelConsumer: {"xgroup-delconsumer", 't'}, XGroupDestroy: {"xgroup-destroy", 't'},
-	XGroupSetID: {"xgroup-setid", 't'}, XPending: {"xpending", 0},
+	XGroupSetID: {"xgroup-setid", 't'}, XState: {"xstate", 0},
 }
 
 // String returns the event's name in Redis's notifications.
@@ -144,3 +144,6 @@ func (op Op) Class() byte { return ops[op].class }
 
 // Incidental reports whether op only accompanies another event, or a read: it is announced, but never logged.
 func (op Op) Incidental() bool { return op >= New && op <= KeyMiss }
+
+// Bookkeeping reports whether op changes a stream but none of its entries. In Redis that spoils no WATCH and no client's cache.
+func (op Op) Bookkeeping() bool { return op >= XSetID && op <= XState }

@@ -67,6 +67,8 @@ func valueOf(c ember.Commands, key string, kind ember.Type) (string, error) {
 		return fmt.Sprint(members), err
 	case ember.TypeHash:
 		return hashOf(c, key)
+	case ember.TypeStream:
+		return streamOf(c, key)
 	}
 	return "", fmt.Errorf("no description of a %s", kind)
 }

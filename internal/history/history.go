@@ -54,9 +54,10 @@ func (h *History) Step(s *ember.Store, clock *ember.ManualClock) error {
 
 // Command runs one write. It returns only an error that is the store's fault.
 func (h *History) Command(c ember.Commands) error {
-	err := []func(ember.Commands) error{h.key, h.string, h.bits, h.list, h.set, h.hash, h.zset}[h.rng.IntN(7)](c)
+	err := []func(ember.Commands) error{h.key, h.string, h.bits, h.list, h.set, h.hash, h.zset, h.stream}[h.rng.IntN(8)](c)
 	for _, refusal := range []error{
 		ember.ErrNotFound, ember.ErrWrongType, ember.ErrInvalid, ember.ErrNotInteger, ember.ErrNotFloat, ember.ErrOverflow,
+		ember.ErrNoGroup, ember.ErrGroupExists,
 	} {
 		if errors.Is(err, refusal) {
 			return nil
@@ -65,7 +66,7 @@ func (h *History) Command(c ember.Commands) error {
 	return err
 }
 
-const prefixes = "sbplthz"
+const prefixes = "sbplthzx"
 
 func (h *History) db() int { return h.rng.IntN(8) / 7 }
 
