@@ -66,6 +66,7 @@ func scansAll(c probe.Command) bool {
 func avoided(c probe.Command) bool {
 	return slices.ContainsFunc([]func(probe.Command) bool{
 		tooCostly,
+		misreadByRedis,
 		packsOddly,
 		unspecified,
 		answersTwice,
@@ -84,6 +85,15 @@ func halfDone(c probe.Command, r resp.Value) bool {
 // Redis creates or extends the string all the same, and does not tell WATCH.
 func growsUnseen(c probe.Command) bool {
 	return c.Name() == "BITFIELD" && slices.ContainsFunc(c, func(arg string) bool { return strings.EqualFold(arg, "FAIL") })
+}
+
+// misreadByRedis reports whether a command is an LSET whose index Redis cuts to 32 bits, to overwrite some other element.
+func misreadByRedis(c probe.Command) bool {
+	if c.Name() != "LSET" || len(c) < 3 {
+		return false
+	}
+	index, err := strconv.ParseInt(c[2], 10, 64)
+	return err == nil && index != int64(int32(index))
 }
 
 // tooCostly reports whether a command would build a string or a reply of many megabytes.
