@@ -13,10 +13,12 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/ember/ember"
 	"github.com/ember/ember/internal/datadir"
 	"github.com/ember/ember/internal/effect"
+	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/history"
 	"github.com/ember/ember/internal/seam"
 	"github.com/ember/ember/internal/simdisk"
@@ -42,9 +44,11 @@ func writeSample(t *testing.T, dir string) {
 	for step := range 1200 {
 		require.NoError(t, h.Step(s, nil))
 		if step == 700 {
+			writeRareEffects(t, s)
 			require.NoError(t, s.Snapshot())
 		}
 	}
+	writeRareEffects(t, s)
 	require.NoError(t, s.Sync())
 	require.NoError(t, os.Mkdir(dir, 0o777))
 	files := disk.Files()
@@ -52,6 +56,35 @@ func writeSample(t *testing.T, dir string) {
 	for path, data := range files {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, filepath.Base(path)), data, 0o666))
 	}
+}
+
+// writeRareEffects does what a random history never does, or may not.
+func writeRareEffects(t *testing.T, s *ember.Store) {
+	c := s.DB(15)
+	must(c.PFAdd("sketch", "a"))
+	must(c.PFCount("sketch"))
+	must(c.HSet("hash", "n", "1"))
+	must(c.HExpire("hash", time.Hour, "n"))
+	must(c.HIncrBy("hash", "n", 1))
+	id := must(c.XAdd("stream", "field", "value"))
+	require.NoError(t, c.XIdmpRecord("stream", "producer", id.String(), id))
+	require.NoError(t, c.XGroupCreate("stream", "group", ember.XGroupOptions{From: ember.StreamStart()}))
+	must(c.XReadGroup(ember.XReadGroupOptions{Group: "group", Consumer: "c"}, ember.StreamCursor{Key: "stream"}))
+	must(c.XAck("stream", "group", id))
+	must(c.XDel("stream", id))
+	require.NoError(t, c.XGroupCreate("empty", "group", ember.XGroupOptions{MkStream: true}))
+	must(c.RPush("list", "a"))
+	must(c.LInsert("list", ember.Left, "a", "b"))
+	must(c.XGroupDestroy("stream", "group"))
+	require.NoError(t, seam.ScopeOf(c.Commands).All().Write(func(e *engine.Edit) error {
+		e.SetLibrary("flushed", "")
+		e.FlushLibraries()
+		e.SetLibrary("deleted", "")
+		e.DeleteLibrary("deleted")
+		e.SetLibrary("library", "#!lua name=library\nredis.register_function('f', function() return 1 end)")
+		return nil
+	}))
+	require.NoError(t, c.SwapDB(15, 2+must(s.DB(2).DBSize())))
 }
 
 func readSample(dir string) map[string][]byte {
