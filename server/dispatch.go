@@ -19,6 +19,7 @@ type call struct {
 	session *engine.Session // the client's, or during EXEC the transaction's
 	client  *client
 	server  *Server
+	members [readAhead]string // room for prefetch
 }
 
 // handle takes one request through the checks, and runs or queues it.
@@ -27,7 +28,7 @@ func (c *client) handle(args []string) {
 	c.out.takeHeld(&r.Writer)
 	start := r.position()
 
-	cmd, err := c.server.table.find(args, &c.call.args.scratch)
+	cmd, err := c.find(args)
 	if cmd == nil && isHTTP(args[0]) {
 		c.server.log.Warn("dropped a connection that speaks HTTP", "peer", addressText(c.conn.RemoteAddr()))
 		r.rewind(0)
@@ -66,6 +67,15 @@ func (c *client) handle(args []string) {
 	} else if silent && (err != nil || cmd.flags&flagPushes == 0) {
 		r.rewind(start)
 	}
+}
+
+// find is table.find, with a short cut for a client that repeats a command.
+func (c *client) find(args []string) (*command, error) {
+	last := c.state.lastCommand
+	if last != nil && last.words == 1 && last.byName == nil && isWord(args[0], last.name) && last.accepts(len(args)) {
+		return last, nil
+	}
+	return c.server.table.find(args, &c.call.args.scratch)
 }
 
 // isHTTP recognises a request that a web page has made a browser send, in the hope that its body runs as commands.

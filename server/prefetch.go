@@ -31,7 +31,8 @@ func (c *call) prefetch(requests [][]string) {
 	}
 
 	// All are for one key, so the misses will be inside its value.
-	members := make([]string, 0, readAhead)
+	members := c.members[:0]
+	defer clear(c.members[:]) // or they could keep an old buffer alive
 	for _, args := range requests {
 		at := 2
 		if args[0] != "" && args[0][0]|0x20 == 'z' {

@@ -256,13 +256,13 @@ func TestCommandsAllocateNothing(t *testing.T) {
 	s := newServer(t)
 	require.NoError(t, s.store.Set("key", "value"))
 	p := listen(t, s, "tcp", "127.0.0.1:0")()
-	request := bytes.Repeat(resp.AppendCommand(resp.AppendCommand(nil, "get", "key"), "GET", "none"), 50)
+	request := append(bytes.Repeat(resp.AppendCommand(nil, "get", "key"), 50), bytes.Repeat(resp.AppendCommand(nil, "GET", "none"), 50)...)
 	reply := make([]byte, 50*len("$5\r\nvalue\r\n$-1\r\n"))
 	assert.Zero(t, testing.AllocsPerRun(100, func() {
 		_, _ = p.Write(request)
 		_, _ = io.ReadFull(p, reply)
 	}))
-	assert.True(t, bytes.HasSuffix(reply, []byte("value\r\n$-1\r\n")))
+	assert.Equal(t, strings.Repeat("$5\r\nvalue\r\n", 50)+strings.Repeat("$-1\r\n", 50), string(reply))
 }
 
 func BenchmarkNewAndClose(b *testing.B) {
