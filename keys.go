@@ -202,7 +202,9 @@ func (c Commands) SwapDB(a, b int) error {
 		return errs.BadDB
 	}
 	return c.scope().All().Write(func(e *engine.Edit) error {
-		e.Swap(a, b)
+		if a != b {
+			e.Swap(a, b)
+		}
 		return nil
 	})
 }
