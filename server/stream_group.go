@@ -140,7 +140,7 @@ func cmdXNack(c *call) error {
 				a.fail(refusal("ERR Invalid RETRYCOUNT value, must be >= 0"))
 			}
 		case option == "IDS" && a.more():
-			n := a.atLeast(1, refusal("ERR numids must be a positive integer"))
+			n := int(a.int64In(1, math.MaxInt32, refusal("ERR numids must be a positive integer")))
 			if n > a.left() {
 				a.fail(refusal("ERR number of IDs doesn't match numids"))
 			}
