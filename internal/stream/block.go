@@ -20,24 +20,31 @@ type block struct {
 	start int    // where the first entry that is left begins
 	live  int    // entries that are left
 	held  int64  // heap bytes under data, whose capacity a clone cuts off
+	gen   uint64 // of the stream that may edit this struct, once it is indexed
 
 	// Redis only marks a deleted entry, so it still counts against these.
 	slots  int
 	weight int64
 }
 
-func blockLess(a, b block) bool { return a.base.Less(b.base) }
+// An indexed block carries its key beside it, so that a search follows no pointer.
+type indexed struct {
+	key ID
+	*block
+}
+
+func (b *block) size() int64 { return heap.Size(int(unsafe.Sizeof(*b))) + b.held }
 
 // An Entry is an ID and its fields. It stays valid for ever.
 type Entry struct {
 	ID     ID
-	names  []byte // the block's field names
-	fields []byte // the count, then the strings
+	data   []byte // of its block
+	fields int    // the offset of its count, which its strings follow
 }
 
 // Len returns the number of strings in the entry: twice its number of fields.
 func (e Entry) Len() int {
-	count, _ := uvarint(e.fields)
+	count, _ := uvarint(e.data, e.fields)
 	return int(count &^ ownNames)
 }
 
@@ -46,37 +53,50 @@ const ownNames = 1
 
 // AppendTo appends the entry's field names and values, in turn, to dst. They stay valid for ever.
 func (e Entry) AppendTo(dst []string) []string {
-	count, rest := uvarint(e.fields)
+	count, offset := uvarint(e.data, e.fields)
 	var name, value string
-	for range count / 2 {
+	for i, names := count/2, 0; i > 0; i-- {
 		if count&ownNames != 0 {
-			name, rest = cutString(rest)
+			name, offset = stringAt(e.data, offset)
 		} else {
-			name, e.names = cutString(e.names)
+			name, names = stringAt(e.data, names)
 		}
-		value, rest = cutString(rest)
+		value, offset = stringAt(e.data, offset)
 		dst = append(dst, name, value)
 	}
 	return dst
 }
 
-// at decodes the entry at an offset, and returns the offset of the next.
-func (b *block) at(offset int) (e Entry, next int) {
-	size, rest := uvarint(b.data[offset:])
-	next = len(b.data) - len(rest) + int(size)
-	ms, rest := uvarint(rest[:size])
-	seq, rest := uvarint(rest)
-	return Entry{ID{b.base.Ms + ms, seq}, b.data[:b.names], rest}, next
+// head decodes the ID of the entry at an offset, and returns the offsets of its fields and of the next entry.
+func (b *block) head(offset int) (id ID, fields, next int) {
+	size, offset := uvarint(b.data, offset)
+	ms, fields := uvarint(b.data, offset)
+	seq, fields := uvarint(b.data, fields)
+	return ID{b.base.Ms + ms, seq}, fields, offset + int(size)
+}
+
+// at returns the entry at an offset, and the offset of the next.
+func (b *block) at(offset int) (Entry, int) {
+	id, fields, next := b.head(offset)
+	return Entry{id, b.data, fields}, next
 }
 
 // seek returns the offset of the first entry from id on, or the end.
-func (b *block) seek(id ID) (offset int) {
-	for offset = b.start; offset < len(b.data); {
-		e, next := b.at(offset)
-		if !e.ID.Less(id) {
+func (b *block) seek(id ID) int {
+	if !b.base.Less(id) {
+		return b.start
+	}
+	data, offset, wanted := b.data, b.start, id.Ms-b.base.Ms
+	for offset < len(data) {
+		size, body := uvarint(data, offset)
+		if ms, rest := uvarint(data, body); ms > wanted {
 			break
+		} else if ms == wanted {
+			if seq, _ := uvarint(data, rest); seq >= id.Seq {
+				break
+			}
 		}
-		offset = next
+		offset = body + int(size)
 	}
 	return offset
 }
@@ -96,8 +116,8 @@ func (b *block) ascend(lo, hi ID, yield func(Entry) bool) bool {
 func (b *block) descend(lo, hi ID, yield func(Entry) bool) bool {
 	offsets := make([]int, 0, 128)
 	for offset := b.start; offset < len(b.data); {
-		e, next := b.at(offset)
-		if hi.Less(e.ID) {
+		id, _, next := b.head(offset)
+		if hi.Less(id) {
 			break
 		}
 		offsets, offset = append(offsets, offset), next
@@ -127,16 +147,16 @@ func newBlock(id ID, fields []string, room int) block {
 }
 
 func (b *block) hasNames(fields []string) bool {
-	names, name := b.data[:b.names], ""
+	offset, name := 0, ""
 	for i := 0; i < len(fields); i += 2 {
-		if len(names) == 0 {
+		if offset == b.names {
 			return false
 		}
-		if name, names = cutString(names); name != fields[i] {
+		if name, offset = stringAt(b.data, offset); name != fields[i] {
 			return false
 		}
 	}
-	return len(names) == 0
+	return offset == b.names
 }
 
 func (b *block) append(id ID, fields []string) {
@@ -178,23 +198,24 @@ func (b *block) resize(n int) {
 	b.data = append(make([]byte, 0, b.held), b.data...)
 }
 
-// delete removes the entry with that ID, and reports whether it was there.
-func (b *block) delete(id ID) bool {
-	offset := b.seek(id)
-	if offset == len(b.data) {
-		return false
+// find returns the offset of the entry with an ID.
+func (b *block) find(id ID) (offset int, ok bool) {
+	if offset = b.seek(id); offset == len(b.data) {
+		return offset, false
 	}
-	e, next := b.at(offset)
-	if e.ID != id {
-		return false
-	}
+	found, _, _ := b.head(offset)
+	return offset, found == id
+}
+
+// delete removes the entry at an offset.
+func (b *block) delete(offset int) {
+	_, _, next := b.head(offset)
 	if b.live--; offset == b.start {
 		b.start = next
-		return true
+		return
 	}
 	b.data = slices.Concat(b.data[:b.names], b.data[b.start:offset], b.data[next:])
 	b.start, b.held = b.names, heap.Size(cap(b.data))
-	return true
 }
 
 // check is given the ID of the entry before the block, and returns that of its last.
@@ -216,12 +237,16 @@ func (b *block) check(previous ID) (ID, error) {
 	return previous, nil
 }
 
-func uvarint(b []byte) (uint64, []byte) {
-	if b[0] < 0x80 {
-		return uint64(b[0]), b[1:]
+// uvarint returns the number at an offset, and the offset after it. Unlike
+// binary.Uvarint it trusts its input, and so is small enough to be inlined.
+func uvarint(b []byte, offset int) (n uint64, next int) {
+	for shift := uint(0); ; shift += 7 {
+		c := b[offset]
+		offset++
+		if n |= uint64(c&0x7f) << (shift & 63); c < 0x80 {
+			return n, offset
+		}
 	}
-	n, size := binary.Uvarint(b)
-	return n, b[size:]
 }
 
 func uvarintSize(n uint64) int { return (bits.Len64(n|1) + 6) / 7 }
@@ -231,8 +256,9 @@ func appendString(b []byte, s string) []byte {
 	return append(binary.AppendUvarint(b, uint64(len(s))), s...)
 }
 
-// cutString returns a view, which is sound because a block's bytes are never overwritten.
-func cutString(b []byte) (string, []byte) {
-	n, b := uvarint(b)
-	return unsafe.String(unsafe.SliceData(b), n), b[n:]
+// stringAt returns a view, which is sound because a block's bytes are never overwritten.
+func stringAt(b []byte, offset int) (s string, next int) {
+	n, offset := uvarint(b, offset)
+	b = b[offset:][:n]
+	return unsafe.String(unsafe.SliceData(b), len(b)), offset + len(b)
 }

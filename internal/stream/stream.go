@@ -61,13 +61,13 @@ type Limits struct{ Entries, Bytes int }
 type Stream struct {
 	history History
 	length  int
-	first   ID                   // of the first entry, or 0-0
-	tail    block                // the newest block; empty only if the stream is
-	blocks  *ordered.Tree[block] // the others
+	first   ID                     // of the first entry, or 0-0
+	tail    block                  // the newest block; empty only if the stream is
+	blocks  *ordered.Tree[indexed] // the others
 	groups  *ordered.Tree[namedGroup]
 	tokens  tokens
-	size    int64  // of the buffers in blocks, and of the groups
-	gen     uint64 // the groups of other generations are shared
+	size    int64  // of the indexed blocks and the groups
+	gen     uint64 // blocks and groups of other generations are shared
 }
 
 // Len returns the number of entries.
@@ -119,10 +119,22 @@ func (s *Stream) Clone() *Stream {
 
 // Get returns the entry with an ID.
 func (s *Stream) Get(id ID) (e Entry, ok bool) {
-	for e := range s.Ascend(id, id) {
-		return e, true
+	b := s.blockOf(id)
+	offset, ok := b.find(id)
+	if ok {
+		e, _ = b.at(offset)
 	}
-	return e, false
+	return e, ok
+}
+
+// blockOf returns the only block that could hold id.
+func (s *Stream) blockOf(id ID) *block {
+	if id.Less(s.tail.base) {
+		if b, ok := s.blocks.Floor(indexed{key: id}); ok {
+			return b.block
+		}
+	}
+	return &s.tail
 }
 
 // Has reports whether there is an entry with that ID.
@@ -138,8 +150,12 @@ func (s *Stream) Ascend(lo, hi ID) iter.Seq[Entry] {
 			return
 		}
 		if lo.Less(s.tail.base) {
-			from, _ := s.blocks.Floor(block{base: lo})
-			for b := range s.blocks.Ascend(from) {
+			// A short range ends in the block that it starts in, and needs only one search.
+			if b, ok := s.blocks.Floor(indexed{key: lo}); ok && !b.ascend(lo, hi, yield) {
+				return
+			}
+			next, _ := lo.Next()
+			for b := range s.blocks.Ascend(indexed{key: next}) {
 				if !b.ascend(lo, hi, yield) {
 					return
 				}
@@ -155,7 +171,7 @@ func (s *Stream) Descend(lo, hi ID) iter.Seq[Entry] {
 		if s.Len() == 0 || !s.tail.descend(lo, hi, yield) {
 			return
 		}
-		for b := range s.blocks.Descend(block{base: hi}) {
+		for b := range s.blocks.Descend(indexed{key: hi}) {
 			if !b.descend(lo, hi, yield) {
 				return
 			}
@@ -179,15 +195,15 @@ func (s *Stream) All() iter.Seq2[Entry, bool] {
 	}
 }
 
-func (s *Stream) allBlocks() iter.Seq[block] {
-	return func(yield func(block) bool) {
+func (s *Stream) allBlocks() iter.Seq[*block] {
+	return func(yield func(*block) bool) {
 		for b := range s.blocks.All() {
-			if !yield(b) {
+			if !yield(b.block) {
 				return
 			}
 		}
 		if s.length > 0 {
-			yield(s.tail)
+			yield(&s.tail)
 		}
 	}
 }
@@ -234,63 +250,77 @@ func (s *Stream) UndoAppend() func() {
 	}
 }
 
-func (s *Stream) putBlock(b block) {
+// putBlock indexes a copy of b, in place of any with its base, and returns it.
+func (s *Stream) putBlock(b block) *block {
 	if s.blocks == nil {
-		s.blocks = ordered.New(blockLess)
+		s.blocks = ordered.New(func(a, b indexed) bool { return a.key.Less(b.key) })
 	}
-	b.data = slices.Clip(b.data) // it may become the tail of two clones
-	old, _ := s.blocks.Set(b)
-	s.size += b.held - old.held
+	b.data, b.gen = slices.Clip(b.data), s.gen // it may become the tail of two clones
+	if old, replaced := s.blocks.Set(indexed{b.base, &b}); replaced {
+		s.size -= old.size()
+	}
+	s.size += b.size()
+	return &b
 }
 
 func (s *Stream) takeBlock(base ID) {
-	old, _ := s.blocks.Delete(block{base: base})
-	s.size -= old.held
+	old, _ := s.blocks.Delete(indexed{key: base})
+	s.size -= old.size()
 }
 
-// replace stores a block that has lost some entries.
-func (s *Stream) replace(b block, lost int) {
-	s.length -= lost
-	switch isTail := b.base == s.tail.base; {
-	case isTail && b.live > 0:
-		s.tail = b
-	case isTail:
-		var ok bool
-		if s.tail, ok = s.blocks.Max(); ok {
-			s.takeBlock(s.tail.base)
-		}
-	case b.live > 0:
-		s.putBlock(b)
-	default:
-		s.takeBlock(b.base)
-	}
-}
-
-func (s *Stream) head() block {
-	if b, ok := s.blocks.Min(); ok {
+// own returns b, or the copy that takes its place if a clone shares it.
+func (s *Stream) own(b *block) *block {
+	if b == &s.tail || b.gen == s.gen {
 		return b
 	}
-	return s.tail
+	return s.putBlock(*b)
+}
+
+// dropBlock removes b, with all its entries.
+func (s *Stream) dropBlock(b *block) {
+	s.length -= b.live
+	if b != &s.tail {
+		s.takeBlock(b.base)
+	} else if last, ok := s.blocks.Max(); ok {
+		s.tail = *last.block
+		s.takeBlock(last.key)
+	} else {
+		s.tail = block{}
+	}
+}
+
+func (s *Stream) oldest() *block {
+	if b, ok := s.blocks.Min(); ok {
+		return b.block
+	}
+	return &s.tail
 }
 
 func (s *Stream) findFirst() {
 	if s.first = (ID{}); s.length > 0 {
-		b := s.head()
-		e, _ := b.at(b.start)
-		s.first = e.ID
+		b := s.oldest()
+		s.first, _, _ = b.head(b.start)
 	}
 }
 
 // Delete removes an entry, and reports whether it was there. It leaves the history alone.
 func (s *Stream) Delete(id ID) bool {
-	b := s.tail
-	if id.Less(b.base) {
-		b, _ = s.blocks.Floor(block{base: id})
-	}
-	if !b.delete(id) {
+	b := s.blockOf(id)
+	offset, ok := b.find(id)
+	if !ok {
 		return false
 	}
-	if s.replace(b, 1); id == s.first {
+	if b.live == 1 {
+		s.dropBlock(b)
+	} else {
+		b = s.own(b)
+		held := b.held
+		if b.delete(offset); b != &s.tail {
+			s.size += b.held - held
+		}
+		s.length--
+	}
+	if id == s.first {
 		s.findFirst()
 	}
 	return true
@@ -299,12 +329,14 @@ func (s *Stream) Delete(id ID) bool {
 // Check reports the first broken invariant.
 func (s *Stream) Check() (err error) {
 	var last ID
-	length, size := 0, -s.tail.held
+	length, size := 0, int64(0)
 	for b := range s.allBlocks() {
 		if last, err = b.check(last); err != nil {
 			return err
 		}
-		length, size = length+b.live, size+b.held
+		if length += b.live; b != &s.tail {
+			size += b.size()
+		}
 	}
 	for g := range s.Groups() {
 		if err := g.check(); err != nil {

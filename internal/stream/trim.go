@@ -66,15 +66,17 @@ func (s *Stream) Plan(t Trim) (p Plan) {
 // DropOldest removes the first n entries, of which there must be as many.
 func (s *Stream) DropOldest(n int) {
 	for n > 0 {
-		b := s.head()
-		lost := min(n, b.live)
-		if b.live -= lost; b.live > 0 {
-			for range lost {
-				_, b.start = b.at(b.start)
+		b := s.oldest()
+		if b.live > n {
+			b = s.own(b)
+			for range n {
+				b.delete(b.start)
 			}
+			s.length -= n
+			break
 		}
-		s.replace(b, lost)
-		n -= lost
+		n -= b.live
+		s.dropBlock(b)
 	}
 	s.findFirst()
 }
