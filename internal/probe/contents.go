@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ember/ember/internal/resp"
 )
@@ -134,11 +135,11 @@ func (k Key) reader() Command {
 	return Command{"GET", k.Name}
 }
 
-// WithoutStreamInternals blanks the figure in XINFO STREAM that describes Redis's own radix tree.
+// WithoutStreamInternals blanks the figures in XINFO STREAM that describe Redis's own radix tree.
 func WithoutStreamInternals(r resp.Value) resp.Value {
 	r.Elems = slices.Clone(r.Elems)
 	for i := 0; i+1 < len(r.Elems); i += 2 {
-		if r.Elems[i].Str == "radix-tree-nodes" {
+		if strings.HasPrefix(r.Elems[i].Str, "radix-tree-") {
 			r.Elems[i+1].Int = 0
 		}
 	}
