@@ -76,8 +76,8 @@ func (c Claim) BlockToRead(ctx context.Context, w Wait, try func(View) error) er
 }
 
 func (c Claim) block(ctx context.Context, wait Wait, readOnly bool, try func(*Edit) error) error {
-	if c.err != nil {
-		return c.err
+	if err := c.err(); err != nil {
+		return err
 	}
 	if ctx == nil || len(wait.Keys) == 0 {
 		return errs.Invalid

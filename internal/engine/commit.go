@@ -21,7 +21,7 @@ func (sc Scope) begin(set uint64, mayOnlyRead bool) (*Edit, error) {
 			return nil, err
 		}
 	}
-	e.db, e.origin, e.noTouch = sc.db, sc.session.Origin, sc.session.NoTouch
+	e.db, e.origin, e.state = sc.db, sc.session.Origin, sc.view().state
 	return e, nil
 }
 
@@ -45,6 +45,7 @@ func (g *Engine) begin(set uint64) (*Edit, error) {
 	}
 	e := s.edit
 	e.held, e.blocked, e.due = held, blocked, keyspace.Never
+	e.heard = blocked || g.observers.Load() != nil || g.leases.Load() > 0
 	if g.journal.recording.Load() {
 		e.out = &e.writer
 	}
@@ -54,7 +55,8 @@ func (g *Engine) begin(set uint64) (*Edit, error) {
 // run runs a command and commits it. Then, with no lock held, it evicts what is still too much and waits for the log.
 func (s *Session) run(e *Edit, fn func(*Edit) error) error {
 	e.mayEvict = true
-	o, err := e.run(fn)
+	var o outcome
+	err := e.run(fn, &o)
 	if o.crowded {
 		s.Engine.evictAcross(o.newest)
 	}
@@ -73,13 +75,14 @@ func (g *Engine) runUpkeep(set uint64, fn func(*Edit)) bool {
 	if err != nil {
 		return false
 	}
-	o, err := e.run(func(e *Edit) error {
+	var o outcome
+	err = e.run(func(e *Edit) error {
 		err := g.refusal()
 		if err == nil {
 			fn(e)
 		}
 		return err
-	})
+	}, &o)
 	return err == nil && (o.ticket == 0 || g.journal.spill() == nil)
 }
 
@@ -92,17 +95,17 @@ type outcome struct {
 
 // run runs fn and commits: it serves the callers that fn unblocked, makes room,
 // and hands the effects to the journal and the events to the observers.
-func (e *Edit) run(fn func(*Edit) error) (o outcome, err error) {
+func (e *Edit) run(fn func(*Edit) error, o *outcome) error {
 	defer e.release()
-	err = fn(e)
+	err := fn(e)
 	if e.undoable {
 		e.keep()
 	}
 	if e.blocked {
 		e.serve()
 	}
-	if e.g.memory.active {
-		o.crowded, o.newest = e.fit(), e.newest
+	if e.g.memory.active && e.fit() {
+		o.crowded, o.newest = true, e.newest
 	}
 	var failure error
 	if e.out != nil {
@@ -110,8 +113,10 @@ func (e *Edit) run(fn func(*Edit) error) (o outcome, err error) {
 			err = failure
 		}
 	}
-	e.publish(o.ticket, failure)
-	return o, err
+	if e.heard {
+		e.publish(o.ticket, failure)
+	}
+	return err
 }
 
 func (e *Edit) publish(ticket uint64, failure error) {
@@ -142,18 +147,14 @@ func (e *Edit) release() {
 		e.out.Reset()
 		e.out = nil
 	}
-	if e.served != nil {
-		e.served = nil
+	if e.heard {
+		e.events, e.served = recycle(e.events), nil
 	}
 	if e.newest.entry != nil {
 		e.newest.entry = nil
 	}
-	e.events, e.openSize, e.mayEvict = recycle(e.events), 0, false
+	e.openSize, e.mayEvict = 0, false
 	e.now, e.origin, e.timeless, e.lastKey = 0, 0, false, ""
-	for s := range g.each(e.touched) {
-		s.version.Add(1)
-	}
-	e.touched = 0
 	g.unlock(held)
 }
 
@@ -169,7 +170,8 @@ func recycle[T any](s []T) []T {
 // locked. It must be quick, must not call the engine, and must copy what it keeps.
 type Observer func(origin uint64, events []event.Event)
 
-// Observe adds an observer, until stop is called. It sees every change that a later read can see.
+// Observe adds an observer, until stop is called. It sees every commit that ends
+// later, but for that of a single command which holds its locks already.
 func (g *Engine) Observe(o Observer) (stop func()) {
 	g.editObservers(func(all []*Observer) []*Observer { return append(all, &o) })
 	return func() {
@@ -186,7 +188,11 @@ func (g *Engine) editObservers(edit func([]*Observer) []*Observer) {
 		if old != nil {
 			all = slices.Clone(*old)
 		}
-		if all = edit(all); g.observers.CompareAndSwap(old, &all) {
+		next := new(edit(all))
+		if len(*next) == 0 {
+			next = nil
+		}
+		if g.observers.CompareAndSwap(old, next) {
 			return
 		}
 	}
@@ -204,9 +210,4 @@ func (g *Engine) announce(origin uint64, events []event.Event) {
 			(*o)(origin, events)
 		}
 	}
-}
-
-func (g *Engine) observed() bool {
-	all := g.observers.Load()
-	return all != nil && len(*all) > 0
 }

@@ -16,11 +16,12 @@ type Edit struct {
 	View
 
 	held     uint64 // the shards that are locked
-	touched  uint64 // the shards whose version is odd
 	blocked  bool   // someone is blocked on a key of a held shard
+	heard    bool   // someone wants the events
 	undoable bool
 	timeless bool // nothing counts as expired
 	origin   uint64
+	now      int64 // 0 until the clock has been read
 	due      int64 // the earliest deadline stored
 
 	lastKey  string // spares the usual command a second hashing
@@ -58,27 +59,21 @@ func (e *Edit) Notify(op event.Op, key string) { e.notify(e.db, op, key) }
 
 func (e *Edit) notify(db int, op event.Op, key string) {
 	e.announce(db, op, key)
-	e.out.At(db, key).Add(effect.Event).Int(int64(op))
+	if e.out != nil {
+		e.out.At(db, key).Add(effect.Event).Int(int64(op))
+	}
 }
 
 // announce is notify for an event that is not logged.
 func (e *Edit) announce(db int, op event.Op, key string) {
-	e.events = append(e.events, event.Event{Key: key, DB: uint8(db), Op: op})
-}
-
-// touch warns readers without the lock that a shard's entries are about to change.
-func (e *Edit) touch(i int) *keyspace.Shard {
-	s := &e.g.shards[i]
-	if e.touched&(1<<i) == 0 {
-		e.touched |= 1 << i
-		s.version.Add(1)
+	if e.heard {
+		e.events = append(e.events, event.Event{Key: key, DB: uint8(db), Op: op})
 	}
-	return &s.data
 }
 
 // put and remove are the two changes to the keyspace. They record the undo, and no effect.
 func (e *Edit) put(db int, hash uint64, entry *keyspace.Entry) (old *keyspace.Entry) {
-	old, mark := e.touch(keyspace.ShardOf(hash)).Put(db, hash, entry)
+	old, mark := e.g.shardOf(hash).data.Put(db, hash, entry)
 	if e.g.memory.active {
 		e.newest = newest{entry, db, hash}
 	}
@@ -93,7 +88,7 @@ func (e *Edit) put(db int, hash uint64, entry *keyspace.Entry) (old *keyspace.En
 }
 
 func (e *Edit) remove(db int, hash uint64, key string) {
-	old := e.touch(keyspace.ShardOf(hash)).Delete(db, hash, key)
+	old := e.g.shardOf(hash).data.Delete(db, hash, key)
 	if e.undoable {
 		e.undo = append(e.undo, undoStep{db: db, hash: hash, before: old})
 	}
@@ -110,7 +105,7 @@ func (e *Edit) box(hash uint64, key string, value Value, deadline int64) *keyspa
 // an effect: replay has no clock, and would build on it.
 func (e *Edit) current(db int, hash uint64, key string) *keyspace.Entry {
 	entry := e.g.shardOf(hash).data.Get(db, hash, key)
-	if entry == nil || e.visible(entry) {
+	if entry == nil || !entry.Mortal() || e.visible(entry) {
 		return entry
 	}
 	e.erase(db, hash, key)

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"math/rand/v2"
-	"sync"
 	"sync/atomic"
 
 	"github.com/ember/ember/internal/clock"
@@ -10,6 +9,7 @@ import (
 	"github.com/ember/ember/internal/errs"
 	"github.com/ember/ember/internal/evict"
 	"github.com/ember/ember/internal/keyspace"
+	"github.com/ember/ember/internal/seqlock"
 )
 
 // Config is what an engine is made with.
@@ -54,16 +54,14 @@ type Engine struct {
 }
 
 type shard struct {
-	mu sync.RWMutex
-	// version is odd from a writer's first change to an entry until its commit
-	// or undo has ended. A reader without the lock checks it before and after.
-	version atomic.Uint64
+	mu seqlock.Lock
 	// reach is the set of shards that callers blocked on keys here need to be served.
 	reach   uint64
 	waiting *waitlist
 	edit    *Edit // serves whoever holds this as the lowest of their shards
 	data    keyspace.Shard
 
+	salts            uint64
 	granted          int64 // its part of the memory limit
 	expired, evicted int64
 	lfu              evict.Shard
@@ -116,13 +114,13 @@ func (g *Engine) Follow() error {
 func (g *Engine) Close() error {
 	err := g.exclusively(func() {
 		g.closed = true
+		g.announceMisses.Add(1) // so that Peek leaves every key to a reader who will find the engine closed
 		g.failWaiters(errs.Closed, func(*waiter) bool { return true })
 		g.endFeeds()
 		g.Hub().Close()
 		g.usage.Load().stop()
 		for i := range g.shards {
 			s := &g.shards[i]
-			s.version.Add(1) // odd for good: every reader takes the lock, and finds the engine closed
 			for db := range keyspace.Databases {
 				s.data.Exchange(db, nil)
 			}

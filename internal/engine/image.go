@@ -61,9 +61,9 @@ func (g *Engine) Adopt(im *Image) error {
 	if err != nil {
 		return err
 	}
-	_, err = e.run(func(e *Edit) error {
+	return e.run(func(e *Edit) error {
 		for i := range im.shards {
-			im.shards[i].Fork(e.touch(i))
+			im.shards[i].Fork(&e.g.shards[i].data)
 		}
 		g.libraries = im.libraries
 		for db := range keyspace.Databases {
@@ -79,8 +79,7 @@ func (g *Engine) Adopt(im *Image) error {
 			}
 		}
 		return nil
-	})
-	return err
+	}, new(outcome))
 }
 
 // dumpBytes is the size at which Dump ends a payload.

@@ -112,7 +112,7 @@ func (e *Edit) Flush(db int) {
 
 func (e *Edit) flush(db int) {
 	for i := range keyspace.Shards {
-		data := e.touch(i)
+		data := &e.g.shards[i].data
 		if old := data.Exchange(db, nil); old != nil && e.undoable {
 			e.undo = append(e.undo, undoStep{inverse: func() { data.Exchange(db, old) }})
 		}
@@ -130,7 +130,7 @@ func (e *Edit) Swap(a, b int) {
 func (e *Edit) swap(a, b int) {
 	swap := func() {
 		for i := range keyspace.Shards {
-			data := e.touch(i)
+			data := &e.g.shards[i].data
 			table := data.Exchange(a, nil)
 			data.Exchange(a, data.Exchange(b, table))
 		}

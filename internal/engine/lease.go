@@ -18,8 +18,8 @@ type Lease struct {
 // Hold runs fn with key locked as for a write, to take a lease. It works where nothing may be written, and waits for no log.
 func (sc Scope) Hold(key string, fn func(*Edit) error) error {
 	claim := sc.Keys(key)
-	if claim.err != nil {
-		return claim.err
+	if err := claim.err(); err != nil {
+		return err
 	}
 	e, err := sc.begin(claim.shards, true)
 	if err != nil {

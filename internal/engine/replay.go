@@ -137,7 +137,7 @@ func (e *Edit) replayKeyspace(r *effect.Reader) error {
 		}
 		e.swap(r.DB, int(n))
 	case effect.Reserve:
-		e.touch(keyspace.ShardOf(e.hash(r.Key))).Reserve(r.DB, int(min(max(n, 0), maxReserve)))
+		e.g.shardOf(e.hash(r.Key)).data.Reserve(r.DB, int(min(max(n, 0), maxReserve)))
 	}
 	return nil
 }

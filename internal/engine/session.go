@@ -96,10 +96,10 @@ func (sc Scope) Peek(key string) (entry *keyspace.Entry, ok bool) {
 	g := sc.session.Engine
 	hash := g.seed.Hash(key)
 	s := g.shardOf(hash)
-	version := s.version.Load()
+	stamp := s.mu.Stamp()
 	usage := g.usage.Load()
 	entry, mark := s.data.Find(sc.db, hash, key, usage.era)
-	if version&1 != 0 || s.version.Load() != version {
+	if !s.mu.Unwritten(stamp) {
 		return nil, false
 	}
 	if entry == nil {
@@ -131,7 +131,7 @@ func (sc Scope) Read(key string, fn func(View) error) error {
 	if g.closed {
 		return errs.Closed
 	}
-	return fn(View{g: g, db: sc.db, noTouch: sc.session.NoTouch})
+	return fn(sc.view())
 }
 
 // Write runs fn with key locked, and commits what it did.
@@ -158,8 +158,8 @@ func (sc Scope) exclusively(fn func(*Edit) error) error {
 		}
 		return fn(tx.view.edit)
 	}
-	if claim.err != nil {
-		return claim.err
+	if err := claim.err(); err != nil {
+		return err
 	}
 	e, err := sc.begin(allShards, true)
 	if err != nil {
@@ -172,12 +172,17 @@ func (sc Scope) exclusively(fn func(*Edit) error) error {
 type Claim struct {
 	scope  Scope
 	shards uint64
-	keys   int
-	err    error
+	flags  uint8
 }
 
+const (
+	several = 1 << iota
+	tooLarge
+	undeclared
+)
+
 // Keys claims keys, in every database.
-func (sc Scope) Keys(keys ...string) Claim { return Claim{scope: sc, err: sc.Err()}.And(keys...) }
+func (sc Scope) Keys(keys ...string) Claim { return Claim{scope: sc}.And(keys...) }
 
 // All claims every key.
 func (sc Scope) All() Claim { return sc.claimShards(allShards) }
@@ -186,29 +191,43 @@ func (sc Scope) All() Claim { return sc.claimShards(allShards) }
 func (sc Scope) Shard(i int) Claim { return sc.claimShards(1 << i) }
 
 func (sc Scope) claimShards(set uint64) Claim {
-	c := Claim{scope: sc, shards: set, keys: 2, err: sc.Err()}
-	if c.err == nil && sc.InTransaction() && sc.session.tx.limited {
-		c.err = errs.Undeclared
+	if sc.InTransaction() && sc.session.tx.limited {
+		return Claim{sc, set, undeclared}
 	}
-	return c
+	return Claim{sc, set, several}
 }
 
 // And returns c with more keys.
 func (c Claim) And(keys ...string) Claim {
-	if c.err != nil {
+	s := c.scope.session
+	if s == nil {
 		return c
 	}
-	s := c.scope.session
-	c.keys += len(keys)
 	for _, key := range keys {
-		if len(key) > MaxString {
-			c.err = errs.TooLarge
-		} else if s.tx != nil && !s.tx.declares(key) {
-			c.err = errs.Undeclared
+		if c.shards != 0 {
+			c.flags |= several
 		}
-		c.shards |= bitOf(s.Engine.seed.Hash(key))
+		switch {
+		case len(key) > MaxString:
+			c.flags |= tooLarge
+		case s.tx == nil:
+			c.shards |= bitOf(s.Engine.seed.Hash(key))
+		case !s.tx.declares(key):
+			c.flags |= undeclared
+		}
 	}
 	return c
+}
+
+// err returns why the keys cannot be locked, or nil.
+func (c Claim) err() error {
+	switch {
+	case c.flags&tooLarge != 0:
+		return errs.TooLarge
+	case c.flags&undeclared != 0:
+		return errs.Undeclared
+	}
+	return c.scope.Err()
 }
 
 // Read runs fn with the keys locked for reading.
@@ -217,8 +236,8 @@ func (c Claim) Read(fn func(View) error) error {
 	if c.scope.InTransaction() {
 		return s.tx.read(c, fn)
 	}
-	if c.err != nil {
-		return c.err
+	if err := c.err(); err != nil {
+		return err
 	}
 	g, set := s.Engine, max(c.shards, 1)
 	g.rlock(set)
@@ -226,9 +245,9 @@ func (c Claim) Read(fn func(View) error) error {
 	if g.closed {
 		return errs.Closed
 	}
-	v := View{g: g, db: c.scope.db, noTouch: s.NoTouch}
-	if c.keys > 1 {
-		v.now = g.millis() // all the keys are judged at one instant
+	v := c.scope.view()
+	if c.flags&several != 0 {
+		v.state |= g.millis() << flagBits // all the keys are judged at one instant
 	}
 	return fn(v)
 }
@@ -238,8 +257,8 @@ func (c Claim) Write(fn func(*Edit) error) error {
 	if c.scope.InTransaction() {
 		return c.scope.session.tx.write(c, fn)
 	}
-	if c.err != nil {
-		return c.err
+	if err := c.err(); err != nil {
+		return err
 	}
 	e, err := c.scope.begin(max(c.shards, 1), false)
 	if err != nil {

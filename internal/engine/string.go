@@ -168,7 +168,7 @@ func (e *Edit) replayString(r *effect.Reader) error {
 		return errs.Invalid
 	}
 	hash := e.hash(r.Key)
-	if e.put(e.db, hash, e.stringEntry(hash, r.Key, r.Str[0], Form(r.Int[0]), r.Int[1])) == nil && e.g.observed() {
+	if e.put(e.db, hash, e.stringEntry(hash, r.Key, r.Str[0], Form(r.Int[0]), r.Int[1])) == nil {
 		e.announce(e.db, event.New, r.Key)
 	}
 	return nil

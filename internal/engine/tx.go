@@ -39,8 +39,8 @@ func (sc Scope) Transact(o TxOptions, fn func(Scope) error) error {
 	if o.Limited {
 		claim = sc.Keys(o.Keys...)
 	}
-	if claim.err != nil {
-		return claim.err
+	if err := claim.err(); err != nil {
+		return err
 	}
 	outer := sc.session
 	tx := &transaction{limited: o.Limited, keys: slices.Clone(o.Keys)}
@@ -59,7 +59,7 @@ func (sc Scope) Transact(o TxOptions, fn func(Scope) error) error {
 	if err != nil {
 		return err
 	}
-	e.undoable = o.Undo
+	e.undoable, e.heard = o.Undo, true // an observer may come while it runs
 	return outer.run(e, func(e *Edit) error {
 		err := run(e.View)
 		if err != nil && o.Undo {
@@ -90,9 +90,10 @@ func (sc Scope) Attempt(fn func() error) error {
 }
 
 func (tx *transaction) declares(key string) bool {
-	if !tx.limited {
-		return true
-	}
+	return !tx.limited || tx.lists(key)
+}
+
+func (tx *transaction) lists(key string) bool {
 	_, found := slices.BinarySearch(tx.keys, key)
 	return found
 }
@@ -101,7 +102,7 @@ func (tx *transaction) check(c Claim) error {
 	if tx.done.Load() {
 		return errs.TxDone
 	}
-	return c.err
+	return c.err()
 }
 
 func (tx *transaction) read(c Claim, fn func(View) error) error {

@@ -117,7 +117,11 @@ func (h *handle) record() *effect.Writer { return h.e.out.At(h.e.db, h.key) }
 
 // salt returns a seed for a new hash table. It differs from one write to the
 // next, as a table is slow to fill in the order of another with the same salt.
-func (h *handle) salt() uint64 { return h.hash + uint64(h.e.g.shardOf(h.hash).version.Load()) }
+func (h *handle) salt() uint64 {
+	s := h.e.g.shardOf(h.hash)
+	s.salts++
+	return h.hash + s.salts
+}
 
 // undoing reports whether changes need onUndo.
 func (h *handle) undoing() bool { return h.e.undoable && h.entry != nil && !h.entry.Draft() }

@@ -13,19 +13,28 @@ import (
 // A View reads the keys that a command has claimed, and hides those that have
 // expired. It and what it returns are valid until the command returns.
 type View struct {
-	g       *Engine
-	edit    *Edit // the edit that this view is a part of, if any
-	now     int64 // 0 until the clock has been read
-	db      int
-	quiet   bool
-	noTouch bool
+	// The compiler keeps a struct of up to four fields in registers, so the time and the flags share one.
+	g     *Engine
+	edit  *Edit // the edit that this view is a part of, if any
+	db    int
+	state int64 // the time, if it is fixed, above the flags
+}
+
+const (
+	quiet = 1 << iota
+	noTouch
+	flagBits = iota
+)
+
+func (sc Scope) view() View {
+	return View{g: sc.session.Engine, db: sc.db}.Touching(!sc.session.NoTouch)
 }
 
 // Now returns the command's time in Unix milliseconds. It stands still during a write or a transaction.
 func (v View) Now() int64 {
-	switch {
-	case v.now != 0:
-		return v.now
+	switch now := v.state >> flagBits; {
+	case now != 0:
+		return now
 	case v.edit != nil:
 		if v.edit.now == 0 {
 			v.edit.now = v.g.millis()
@@ -51,13 +60,15 @@ func (v View) In(db int) View {
 
 // Quiet returns a view whose lookups count as no hit, miss or use. A write looks at the keys that it changes so.
 func (v View) Quiet() View {
-	v.quiet = true
+	v.state |= quiet
 	return v
 }
 
 // Touching returns a view whose lookups count as a use of the key, for eviction, or do not.
 func (v View) Touching(touch bool) View {
-	v.noTouch = !touch
+	if v.state &^= noTouch; !touch {
+		v.state |= noTouch
+	}
 	return v
 }
 
@@ -79,13 +90,13 @@ func (v View) Entry(key string) *keyspace.Entry {
 	hash := v.hash(key)
 	usage := v.g.usage.Load()
 	entry, mark := v.g.shardOf(hash).data.Find(v.db, hash, key, usage.era)
-	if entry != nil && !v.visible(entry) {
+	if entry != nil && entry.Mortal() && !v.visible(entry) {
 		entry = nil
 	}
 	switch {
-	case v.quiet:
+	case v.state&quiet != 0:
 	case entry != nil:
-		if v.g.hits.Inc(); mark != nil && !v.noTouch {
+		if v.g.hits.Inc(); mark != nil && v.state&noTouch == 0 {
 			usage.Read(mark)
 		}
 	default:
@@ -109,11 +120,10 @@ func (v View) missed(key string) {
 	if v.g.announceMisses.Load() == 0 {
 		return
 	}
-	miss := event.Event{Key: strings.Clone(key), DB: uint8(v.db), Op: event.KeyMiss}
 	if v.edit != nil {
-		v.edit.events = append(v.edit.events, miss)
+		v.edit.announce(v.db, event.KeyMiss, strings.Clone(key))
 	} else {
-		v.g.announce(0, []event.Event{miss})
+		v.g.announce(0, []event.Event{{Key: strings.Clone(key), DB: uint8(v.db), Op: event.KeyMiss}})
 	}
 }
 

@@ -5,6 +5,8 @@ import "github.com/ember/ember/internal/heap"
 // A Shard is what an LFU policy keeps for one shard beside the marks. The
 // shard's lock guards it, and the zero value is ready.
 type Shard struct {
+	bytes int64
+
 	// window is a ring of the newest keys, oldest first.
 	window     []Newcomer
 	head, size int
@@ -30,7 +32,9 @@ const dbShift = 8
 func (n Newcomer) DB() int { return int(n >> dbShift & 15) }
 
 // Size returns the heap bytes of s.
-func (s *Shard) Size() int64 { return heap.Size(8*len(s.window)) + heap.Size(2*len(s.ghosts)) }
+func (s *Shard) Size() int64 { return s.bytes }
+
+func (s *Shard) measure() { s.bytes = heap.Size(8*len(s.window)) + heap.Size(2*len(s.ghosts)) }
 
 // Enter puts a new key in the window of a shard that has so many keys. If the window is full, its oldest key stays without a contest.
 func (s *Shard) Enter(db int, hash uint64, keys int) {
@@ -74,6 +78,7 @@ func (s *Shard) resize(n int) {
 		window[i] = s.pop()
 	}
 	s.window, s.head, s.size = window, 0, size
+	s.measure()
 }
 
 // ghost uses bits of the hash that placing the key hardly did.
@@ -84,6 +89,7 @@ func (s *Shard) ghost(hash uint64) (ghost *uint16, fingerprint uint16) {
 func (s *Shard) bury(hash uint64, count, now uint32, keys int) {
 	if want := max(keys, 4) * ghostsPerKey; len(s.ghosts) < want || len(s.ghosts) > 3*want {
 		s.ghosts = make([]uint16, want+want/2)
+		s.measure()
 	}
 	if uses := min(count/oneUse, 15); uses > 0 {
 		ghost, fingerprint := s.ghost(hash)

@@ -182,9 +182,12 @@ func (e *Entry) Deadline() int64 {
 	return *(*int64)(unsafe.Add(unsafe.Pointer(e), headSize))
 }
 
+// Mortal reports whether Due could be anything but Never.
+func (e *Entry) Mortal() bool { return e.flags&(timed|expiring) != 0 }
+
 // Due returns when the key or a part of its value next expires, or Never.
 func (e *Entry) Due() int64 {
-	if e.flags&(timed|expiring) == 0 {
+	if !e.Mortal() {
 		return Never
 	}
 	return e.due()
