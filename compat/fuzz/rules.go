@@ -66,6 +66,8 @@ func scansAll(c probe.Command) bool {
 func avoided(c probe.Command) bool {
 	return slices.ContainsFunc([]func(probe.Command) bool{
 		tooCostly,
+		goesUnanswered,
+		namesWithNUL,
 		misreadByRedis,
 		packsOddly,
 		unspecified,
@@ -79,6 +81,16 @@ func avoided(c probe.Command) bool {
 // a PFADD of several elements that ran into damage. What differs later in that round is let through.
 func halfDone(c probe.Command, r resp.Value) bool {
 	return r.Kind == resp.Error && strings.HasPrefix(r.Str, "INVALIDOBJ") && c.Name() == "PFADD" && len(c) > 3
+}
+
+// goesUnanswered reports whether a command is an AUTH that fails. Behind other commands in a pipeline, Redis gives it no reply.
+func goesUnanswered(c probe.Command) bool {
+	return c.Name() == "AUTH" && len(c) == 3 && c[1] != "default"
+}
+
+// namesWithNUL reports whether a command gives a client a name with a NUL, past which Redis does not check it.
+func namesWithNUL(c probe.Command) bool {
+	return c.Name() == "CLIENT" && strings.Contains(strings.Join(c, ""), "\x00")
 }
 
 // growsUnseen reports whether a command is a BITFIELD whose writes could all fail.
