@@ -87,16 +87,21 @@ func (b *block) seek(id ID) int {
 		return b.start
 	}
 	data, offset, wanted := b.data, b.start, id.Ms-b.base.Ms
-	for offset < len(data) {
-		size, body := uvarint(data, offset)
-		if ms, rest := uvarint(data, body); ms > wanted {
+	// Entries mostly have one size. While that holds, the next offset does not
+	// wait for a load, and the misses on a cold block overlap.
+	sizeByte, sizeLen, step := byte(0), 0, 0
+	for ; offset < len(data); offset += step {
+		if data[offset] != sizeByte || sizeLen != 1 {
+			size, body := uvarint(data, offset)
+			sizeByte, sizeLen, step = data[offset], body-offset, body-offset+int(size)
+		}
+		if ms, rest := uvarint(data, offset+sizeLen); ms > wanted {
 			break
 		} else if ms == wanted {
 			if seq, _ := uvarint(data, rest); seq >= id.Seq {
 				break
 			}
 		}
-		offset = body + int(size)
 	}
 	return offset
 }
@@ -147,14 +152,16 @@ func newBlock(id ID, fields []string, room int) block {
 }
 
 func (b *block) hasNames(fields []string) bool {
-	offset, name := 0, ""
+	offset := 0
 	for i := 0; i < len(fields); i += 2 {
 		if offset == b.names {
 			return false
 		}
-		if name, offset = stringAt(b.data, offset); name != fields[i] {
+		name, next := stringAt(b.data, offset)
+		if name != fields[i] {
 			return false
 		}
+		offset = next
 	}
 	return offset == b.names
 }
