@@ -33,6 +33,11 @@ linters:
       dot-import-whitelist: [github.com/ember/ember/examples/internal/demo]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # An Example leaves out the checks of calls that cannot fail there.
+      - path: _test\.go
+        linters: [errcheck]
+        source: ^\s*(go )?store\.
 
 formatters:
   enable: [gofmt]

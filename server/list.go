@@ -198,8 +198,10 @@ func (a *arguments) listEnd(left, right string) ember.ListEnd {
 	return ember.Right
 }
 
+func (a *arguments) leftOrRight() ember.ListEnd { return a.listEnd("LEFT", "RIGHT") }
+
 func cmdLMove(c *call) error {
-	source, dest, from, to := c.args.next(), c.args.next(), c.args.listEnd("LEFT", "RIGHT"), c.args.listEnd("LEFT", "RIGHT")
+	source, dest, from, to := c.args.next(), c.args.next(), c.args.leftOrRight(), c.args.leftOrRight()
 	if err := c.args.end(); err != nil {
 		return err
 	}
@@ -211,7 +213,7 @@ func cmdRPopLPush(c *call) error {
 }
 
 func cmdBLMove(c *call) error {
-	return blockingMove(c, c.args.next(), c.args.next(), c.args.listEnd("LEFT", "RIGHT"), c.args.listEnd("LEFT", "RIGHT"))
+	return blockingMove(c, c.args.next(), c.args.next(), c.args.leftOrRight(), c.args.leftOrRight())
 }
 
 func cmdBRPopLPush(c *call) error {
@@ -244,7 +246,7 @@ func blockingListPop(c *call, pop func(ember.Commands, context.Context, ...strin
 }
 
 func cmdLMPop(c *call) error {
-	keys, end, count := c.args.listMPop()
+	keys, end, count := mpop(&c.args, (*arguments).leftOrRight)
 	if err := c.args.end(); err != nil {
 		return err
 	}
@@ -252,26 +254,11 @@ func cmdLMPop(c *call) error {
 }
 
 func cmdBLMPop(c *call) error {
-	c.args.at = 2 // Redis reads the timeout last
-	keys, end, count := c.args.listMPop()
+	keys, end, count, timeout := blockingMPop(&c.args, (*arguments).leftOrRight)
 	if err := c.args.end(); err != nil {
 		return err
 	}
-	c.args.at = 1
-	timeout := c.args.timeout()
-	if c.args.err != nil {
-		return c.args.err
-	}
 	return c.reply.poppedList(c.db.BLMPop(c.wait(timeout), end, count, keys...))
-}
-
-func (a *arguments) listMPop() (keys []string, end ember.ListEnd, count int) {
-	keys = a.take(a.atLeast(1, refusal("ERR numkeys should be greater than 0")))
-	end, count = a.listEnd("LEFT", "RIGHT"), 1
-	if a.left() >= 2 && a.accept("COUNT") {
-		count = a.atLeast(1, refusal("ERR count should be greater than 0"))
-	}
-	return keys, end, count
 }
 
 func (r *reply) poppedList(key string, values []string, err error) error {

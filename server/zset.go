@@ -237,18 +237,10 @@ func cmdBZPop(end ember.ZEnd) func(*call) error {
 	}
 }
 
-// zmpop reads "numkeys key... MIN|MAX [COUNT count]".
-func (a *arguments) zmpop() (end ember.ZEnd, count int, keys []string) {
-	keys, count = a.take(a.atLeast(1, refusal("ERR numkeys should be greater than 0"))), 1
-	end = ember.ZEnd(a.either("MAX", "MIN"))
-	if a.left() > 1 && a.accept("COUNT") {
-		count = a.atLeast(1, refusal("ERR count should be greater than 0"))
-	}
-	return end, count, keys
-}
+func (a *arguments) minOrMax() ember.ZEnd { return ember.ZEnd(a.either("MAX", "MIN")) }
 
 func cmdZMPop(c *call) error {
-	end, count, keys := c.args.zmpop()
+	keys, end, count := mpop(&c.args, (*arguments).minOrMax)
 	if err := c.args.end(); err != nil {
 		return err
 	}
@@ -256,15 +248,9 @@ func cmdZMPop(c *call) error {
 }
 
 func cmdBZMPop(c *call) error {
-	c.args.at = 2 // Redis reads the timeout last
-	end, count, keys := c.args.zmpop()
+	keys, end, count, timeout := blockingMPop(&c.args, (*arguments).minOrMax)
 	if err := c.args.end(); err != nil {
 		return err
-	}
-	c.args.at = 1
-	timeout := c.args.timeout()
-	if c.args.err != nil {
-		return c.args.err
 	}
 	return c.reply.poppedScored(c.db.BZMPop(c.wait(timeout), end, count, keys...))
 }
