@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"net"
 	"runtime/debug"
 	"sync/atomic"
@@ -22,18 +23,19 @@ const (
 // A client is a connection. One goroutine reads its requests, runs them and writes the replies; only the fields up to
 // shown are for others.
 type client struct {
-	server  *Server
-	conn    net.Conn
-	id      int64
-	created time.Duration // since the server started
-	ctx     context.Context
-	cancel  func()
-	killed  atomic.Bool
-	woken   atomic.Bool  // the store has ended its block, though it may not have run since
-	sent    atomic.Int64 // bytes not yet added to the statistics
-	out     outbox
-	tooSlow bool        // it was dropped for not reading; guarded by out.mu
-	shown   clientState // state as of the last settle; guarded by server.mu
+	server     *Server
+	conn       net.Conn
+	id         int64
+	created    time.Duration // since the server started
+	ctx        context.Context
+	cancel     func()
+	killed     atomic.Bool
+	woken      atomic.Bool  // the store has ended its block, though it may not have run since
+	sent       atomic.Int64 // bytes not yet added to the statistics
+	lostTarget atomic.Bool  // the client that it redirects invalidations to has gone
+	out        outbox
+	tooSlow    bool        // it was dropped for not reading; guarded by out.mu
+	shown      clientState // state as of the last settle; guarded by server.mu
 
 	state      clientState
 	in         inbox
@@ -42,6 +44,7 @@ type client struct {
 	call       call
 	multi      multi
 	watched    watchList
+	tracker    *tracker // nil unless tracking is on
 	subscriber pubsub.Subscriber
 	block      block
 	tallies    []tally
@@ -62,6 +65,8 @@ type clientState struct {
 	queued        int
 	queuedBytes   int64
 	watching      int
+	tracking      trackingOptions
+	opted         bool // CLIENT CACHING applies to the next command
 	monitoring    bool
 	muted         bool
 	noEvict       bool
@@ -114,7 +119,8 @@ func (s *Server) uptime() time.Duration { return time.Since(s.started) }
 // serve runs the client until its connection ends.
 func (c *client) serve() {
 	defer c.close()
-	c.session.Engine, c.session.Origin, c.session.OnBlock = c.server.engine, uint64(c.id), c.aboutToBlock
+	c.session.Engine, c.session.OnBlock = c.server.engine, c.aboutToBlock
+	c.session.Origin = rand.Uint64() | 1 // not the id, which a client of another server on the store may have too
 	c.session.OnWake = func() { c.woken.Store(true) }
 	c.session.Defer(true)
 	c.call = call{server: c.server, client: c, session: &c.session}
@@ -217,6 +223,7 @@ func (c *client) kill() {
 func (c *client) leave() {
 	c.discard()
 	c.stopMonitoring()
+	c.stopTracking()
 	c.server.engine.Hub().Remove(&c.subscriber)
 	c.countSubscriptions()
 }

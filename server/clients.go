@@ -18,6 +18,10 @@ const (
 
 var clientCommands = []command{
 	{name: "client", arity: -2, summary: "Inspects and controls connections.", subcommands: []command{
+		{name: "caching", arity: 3, flags: ownClient, acl: aclConnection,
+			run: cmdClientCaching, syntax: "<YES|NO>", summary: "Says whether the keys of the next command are tracked."},
+		{name: "getredir", arity: 2, flags: ownClient, acl: aclConnection,
+			run: cmdClientGetRedir, summary: "Gives the connection that gets this one's invalidations."},
 		{name: "getname", arity: 2, flags: ownClient, acl: aclConnection,
 			run: cmdClientGetName, summary: "Gives this connection's name."},
 		{name: "id", arity: 2, flags: ownClient, acl: aclConnection,
@@ -43,6 +47,11 @@ var clientCommands = []command{
 			run: cmdClientSetInfo, syntax: "<LIB-NAME libname|LIB-VER libver>", summary: "Records the client's library or its version."},
 		{name: "setname", arity: 3, flags: ownClient, acl: aclConnection, tips: everyNode,
 			run: cmdClientSetName, syntax: "connection-name", summary: "Names this connection."},
+		{name: "tracking", arity: -3, flags: ownClient, acl: aclConnection, run: cmdClientTracking,
+			syntax:  "<ON|OFF> [REDIRECT client-id] [<PREFIX prefix>...] [BCAST] [OPTIN] [OPTOUT] [NOLOOP]",
+			summary: "Has the server say when keys that this connection may have cached change."},
+		{name: "trackinginfo", arity: 2, flags: ownClient, acl: aclConnection,
+			run: cmdClientTrackingInfo, summary: "Gives this connection's tracking options."},
 		{name: "unblock", arity: -3, flags: otherClients, acl: aclConnection,
 			run: cmdClientUnblock, syntax: "client-id [TIMEOUT|ERROR]", summary: "Ends another connection's wait in a blocking command."},
 		{name: "unpause", arity: 2, flags: otherClients, acl: aclConnection,
@@ -201,6 +210,7 @@ func (v clientView) flags() string {
 		set    bool
 	}{
 		{'O', v.monitoring}, {'P', v.subscribed()}, {'x', v.inMulti}, {'b', v.blocked},
+		{'t', v.tracking.on}, {'R', v.client.lostTarget.Load()}, {'B', v.tracking.broadcast},
 		{'d', v.client.watched.changed.Load()}, {'U', v.client.isUnix()}, {'e', v.noEvict}, {'T', v.noTouch},
 	} {
 		if f.set {
@@ -242,8 +252,8 @@ func (v clientView) appendLine(b []byte) []byte {
 	b = fmt.Appendf(b, "qbuf=%d qbuf-free=%d multi-mem=%d rbs=%d omem=%d tot-mem=%d ",
 		v.unparsed, v.parserSize-v.unparsed, v.queuedBytes, v.replySize, backlog,
 		int64(v.parserSize)+int64(v.replySize)+v.queuedBytes+backlog)
-	return fmt.Appendf(b, "cmd=%s user=%s redir=-1 resp=%d lib-name=%s lib-ver=%s tot-net-in=%d tot-net-out=%d tot-cmds=%d\n",
-		last, v.userName(), v.protocol(), v.libName, v.libVersion, v.received, v.sent, v.served)
+	return fmt.Appendf(b, "cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s tot-net-in=%d tot-net-out=%d tot-cmds=%d\n",
+		last, v.userName(), v.tracking.redirection(), v.protocol(), v.libName, v.libVersion, v.received, v.sent, v.served)
 }
 
 func cmdClientInfo(c *call) error {

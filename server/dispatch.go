@@ -59,6 +59,9 @@ func (c *client) handle(args []string) {
 		c.call.run(cmd, args)
 	}
 
+	if c.state.opted {
+		c.spendOption(cmd)
+	}
 	silent := c.state.muted || c.skipping == 1
 	c.skipping = max(0, c.skipping-1)
 	if verdict.Drop || verdict.LoseReply {
@@ -138,7 +141,12 @@ func (c *call) run(cmd *command, args []string) {
 	began, start := client.state.lastActive, c.reply.position()
 	c.cmd, c.args.all, c.args.at, c.args.err = cmd, args, cmd.words, nil
 
-	err := cmd.run(c)
+	var err error
+	if client.tracker == nil {
+		err = cmd.run(c)
+	} else {
+		err = c.runTracked(cmd, args)
+	}
 	blocked := client.state.blocked
 	if blocked {
 		err = client.endBlock(err)

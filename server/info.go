@@ -34,6 +34,7 @@ type report struct {
 	now     time.Time
 	clients []clientView
 	topics  [pubsub.Kinds]int
+	tracked trackingCounts
 }
 
 var infoSections = []struct {
@@ -72,6 +73,7 @@ func cmdInfo(c *call) error {
 	for kind := range pubsub.Kinds {
 		r.topics[kind] = s.engine.Hub().Count(kind)
 	}
+	r.tracked = s.tracking.counts()
 	names := c.args.rest()
 	asked := func(word string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return isWord(name, word) })
@@ -157,6 +159,7 @@ func (r *report) connections() {
 	r.add("connected_clients", len(r.clients))
 	r.add("maxclients", r.server.config.Load().maxClients)
 	r.add("blocked_clients", count(func(v clientView) bool { return v.blocked }))
+	r.add("tracking_clients", count(func(v clientView) bool { return v.tracking.on }))
 	r.add("pubsub_clients", count(func(v clientView) bool { return v.subscribed() }))
 	r.add("watching_clients", count(func(v clientView) bool { return v.watching > 0 }))
 }
@@ -218,6 +221,9 @@ func (r *report) counts() {
 	r.add("pubsub_channels", r.topics[pubsub.Channel])
 	r.add("pubsub_patterns", r.topics[pubsub.Pattern])
 	r.add("pubsubshard_channels", r.topics[pubsub.Shard])
+	r.add("tracking_total_keys", r.tracked.keys)
+	r.add("tracking_total_items", r.tracked.items)
+	r.add("tracking_total_prefixes", r.tracked.prefixes)
 	r.add("total_error_replies", s.errorReplies)
 	r.add("client_output_buffer_limit_disconnections", s.slowReaders)
 	r.add("acl_access_denied_auth", s.failedLogins)

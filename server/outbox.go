@@ -36,6 +36,8 @@ type outbox struct {
 	mu       sync.Mutex
 	holding  bool
 	pushes   resp.Writer
+	owes     bool        // a reply that others must wait for has not been sent
+	waiting  []func()    // those others
 	class    clientClass // whose limit applies
 	queue    net.Buffers
 	queued   int64 // bytes in the queue or being written
@@ -101,10 +103,39 @@ func (o *outbox) takeHeld(w *resp.Writer) {
 	}
 }
 
+// oweReply makes afterReply wait for the next send.
+func (o *outbox) oweReply() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.owes = true
+}
+
+// afterReply calls fn, with no lock of the outbox held, once no reply is owed.
+func (o *outbox) afterReply(fn func()) {
+	o.mu.Lock()
+	owes := o.owes
+	if owes {
+		o.waiting = append(o.waiting, fn)
+	}
+	o.mu.Unlock()
+	if !owes {
+		fn()
+	}
+}
+
 // send sends replies, then the pushes that were held. It does not keep b.
 func (o *outbox) send(b []byte) {
 	o.mu.Lock()
-	defer o.mu.Unlock()
+	o.sendLocked(b)
+	waiting := o.waiting
+	o.owes, o.waiting = false, nil
+	o.mu.Unlock()
+	for _, fn := range waiting {
+		fn()
+	}
+}
+
+func (o *outbox) sendLocked(b []byte) {
 	o.holding = false
 	if len(o.pushes.Buf) > 0 {
 		b = append(b, o.pushes.Buf...)

@@ -59,6 +59,7 @@ type Server struct {
 	done       chan struct{} // closed when the server stops
 	goroutines sync.WaitGroup
 	watches    watches
+	tracking   tracking
 
 	// mu guards the rest. It may be taken inside a transaction, so never call the store while holding it.
 	mu        sync.Mutex

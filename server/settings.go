@@ -22,6 +22,7 @@ type config struct {
 	password     string
 	maxClients   int64
 	maxBulk      int64
+	trackedKeys  int64
 	outputLimits [classes]outputLimit
 
 	slowMicros, slowEntries, slowArgs, slowArgBytes int64
@@ -29,7 +30,7 @@ type config struct {
 
 func newConfig(o serveropt.Options) *config {
 	c := &config{
-		password: o.Password, maxClients: 10_000, maxBulk: resp.MaxBulk,
+		password: o.Password, maxClients: 10_000, maxBulk: resp.MaxBulk, trackedKeys: 1_000_000,
 		slowMicros: 10_000, slowEntries: 128, slowArgs: 32, slowArgBytes: 128,
 		outputLimits: [classes]outputLimit{
 			classNormal:  {hard: 1 << 30}, // Redis has none, but this memory is the host program's
@@ -69,6 +70,7 @@ func (c *call) apply(old, next settings) error {
 	}
 	s := c.server
 	s.config.Store(&next.config)
+	s.tracking.trim(next.trackedKeys)
 	if next.packing != old.packing {
 		s.engine.SetPacking(next.packing)
 	}
@@ -103,6 +105,7 @@ func (s *settings) list() []setting {
 		{"maxmemory-policy", func() string { return s.limit.Policy.String() }, s.setPolicy},
 		integer("maxclients", &s.maxClients, 1, math.MaxUint32),
 		size("proto-max-bulk-len", &s.maxBulk, 1<<20, resp.MaxBulk),
+		integer("tracking-table-max-keys", &s.trackedKeys, 0, unbounded),
 		integer("slowlog-log-slower-than", &s.slowMicros, -1, unbounded),
 		integer("slowlog-max-len", &s.slowEntries, 0, unbounded),
 		integer("slowlog-entry-max-argc", &s.slowArgs, 2, math.MaxInt32),

@@ -101,6 +101,7 @@ func (e *Edit) run(fn func(*Edit) error, o *outcome) error {
 	if e.undoable {
 		e.keep()
 	}
+	own := len(e.events)
 	if e.blocked {
 		e.serve()
 	}
@@ -114,17 +115,21 @@ func (e *Edit) run(fn func(*Edit) error, o *outcome) error {
 		}
 	}
 	if e.heard {
-		e.publish(o.ticket, failure)
+		e.publish(own, o.ticket, failure)
 	}
 	return err
 }
 
-func (e *Edit) publish(ticket uint64, failure error) {
+// publish announces the events, of which the first own are the session's doing, and releases the callers that were served.
+func (e *Edit) publish(own int, ticket uint64, failure error) {
 	if len(e.events) > 0 {
 		if e.g.leases.Load() > 0 {
 			e.breakLeasesByEvents()
 		}
-		e.g.announce(e.origin, e.events)
+		e.g.announce(e.origin, e.events[:own])
+		if own < len(e.events) {
+			e.g.announce(0, e.events[own:])
+		}
 	}
 	for _, w := range e.served {
 		w.finish(ticket, failure)
@@ -168,6 +173,7 @@ func recycle[T any](s []T) []T {
 
 // An Observer is told the events of every commit, inside it, with its shards
 // locked. It must be quick, must not call the engine, and must copy what it keeps.
+// What the commit did for blocked callers and to make room comes in a second call, with origin 0.
 type Observer func(origin uint64, events []event.Event)
 
 // Observe adds an observer, until stop is called. It sees every commit that ends

@@ -41,7 +41,7 @@ func (g *Engine) ApplyRecord(r Record) error {
 	if recording || r.Seq != 0 {
 		ticket, err = g.journal.append(r.Payload, r.Seq)
 	}
-	e.publish(ticket, err)
+	e.publish(len(e.events), ticket, err)
 	return err
 }
 

@@ -89,6 +89,14 @@ func (sc Scope) Attempt(fn func() error) error {
 	return err
 }
 
+// Events returns how many events the scope's transaction has caused so far.
+func (sc Scope) Events() int {
+	if e := sc.session.tx.view.edit; e != nil {
+		return len(e.events)
+	}
+	return 0
+}
+
 func (tx *transaction) declares(key string) bool {
 	return !tx.limited || tx.lists(key)
 }

@@ -81,6 +81,9 @@ func Shape(c Command, r resp.Value) resp.Value {
 		return r
 	}
 	shape := resp.Value{Kind: r.Kind, Nil: r.Nil}
+	if r.Kind == resp.Array && len(c) > 1 && c.Name() == "HELLO" && c[1] == "3" {
+		return shape // the server's modules
+	}
 	for _, item := range r.Elems {
 		shape.Elems = append(shape.Elems, Shape(c, item))
 	}
