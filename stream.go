@@ -61,7 +61,7 @@ func (c Commands) XAdd(key string, fields ...string) (StreamID, error) {
 
 // XAddWith is [Commands.XAdd] with options.
 func (c Commands) XAddWith(key string, o XAddOptions, fields ...string) (added StreamID, err error) {
-	if err := o.check(fields); err != nil {
+	if err := o.check(fields, c.scope().FromPrimary()); err != nil {
 		return added, err
 	}
 	if o.Producer != "" && o.Message == "" {
@@ -77,7 +77,7 @@ func (c Commands) XAddWith(key string, o XAddOptions, fields ...string) (added S
 			return ErrNotFound
 		}
 		if o.Producer != "" {
-			if id, known := recallMessage(e, &s, o.Producer, o.Message); known {
+			if id, known := c.recallMessage(e, &s, o.Producer, o.Message, o.ID.id); known {
 				counts := s.Value().TokenCounts()
 				counts.Duplicates++
 				s.SetTokenState(s.Value().Retention(), counts)
@@ -106,11 +106,11 @@ func (c Commands) XAddWith(key string, o XAddOptions, fields ...string) (added S
 	return added, err
 }
 
-func (o *XAddOptions) check(fields []string) error {
+func (o *XAddOptions) check(fields []string, fromPrimary bool) error {
 	switch {
 	case o.Producer == "" && o.Message != "":
 		return errNoProducer
-	case o.Producer != "" && o.ID.choice != idByClock:
+	case o.Producer != "" && o.ID.choice != idByClock && !fromPrimary: // which sends the ID that it chose
 		return errProducerID
 	case len(fields) == 0 || len(fields)%2 != 0:
 		return errStreamFields
@@ -130,9 +130,16 @@ func checkNames(a, b string) error {
 	return nil
 }
 
-func recallMessage(e *engine.Edit, s *engine.Stream, producer, message string) (stream.ID, bool) {
+// recallMessage returns the entry that a message was recorded for, before it is recorded for another, next.
+func (c Commands) recallMessage(e *engine.Edit, s *engine.Stream, producer, message string, next stream.ID) (stream.ID, bool) {
 	s.ExpireTokens(e.Now())
-	return s.Value().Recall(producer, message)
+	id, known := s.Value().Recall(producer, message)
+	// A primary that records a message again has forgotten it, whatever the clock says here.
+	for known && id != next && c.scope().FromPrimary() {
+		s.ExpireTokens(s.Value().TokenDeadline())
+		id, known = s.Value().Recall(producer, message)
+	}
+	return id, known
 }
 
 func setRetention(s *engine.Stream, r stream.Retention) (changed bool) {
@@ -324,7 +331,7 @@ func (c Commands) XIdmpRecord(key, producer, message string, id StreamID) error 
 		if err := e.Admit(producer, message); err != nil {
 			return err
 		}
-		switch recorded, known := recallMessage(e, &s, producer, message); {
+		switch recorded, known := c.recallMessage(e, &s, producer, message, stream.ID(id)); {
 		case !known:
 			s.Remember(stream.Token{Producer: producer, Message: message, ID: stream.ID(id)})
 			s.Notify(event.XState)

@@ -129,7 +129,7 @@ func cmdXAdd(c *call) error {
 			a.idempotence(option, &o)
 		case !trim.read(a, option):
 			atID = true
-			if o.ID = a.newID(a.all[a.at-1]); o.Producer != "" {
+			if o.ID = a.newID(a.all[a.at-1]); o.Producer != "" && !c.scope().FromPrimary() {
 				a.fail(refusal("ERR syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs"))
 			}
 		}

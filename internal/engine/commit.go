@@ -29,7 +29,7 @@ func (s *Session) refusal() error {
 	if s.ReadOnly {
 		return errs.ReadOnly
 	}
-	return s.Engine.refusal()
+	return s.Engine.refusal(s.Term)
 }
 
 func (g *Engine) begin(set uint64) (*Edit, error) {
@@ -77,7 +77,7 @@ func (g *Engine) runUpkeep(set uint64, fn func(*Edit)) bool {
 	}
 	var o outcome
 	err = e.run(func(e *Edit) error {
-		err := g.refusal()
+		err := g.refusal(0)
 		if err == nil {
 			fn(e)
 		}
@@ -103,6 +103,7 @@ func (e *Edit) run(fn func(*Edit) error, o *outcome) error {
 	}
 	own := len(e.events)
 	if e.blocked {
+		e.state &^= timeless // for the callers that are served
 		e.serve()
 	}
 	if e.g.memory.active && e.fit() {
@@ -159,7 +160,7 @@ func (e *Edit) release() {
 		e.newest.entry = nil
 	}
 	e.openSize, e.mayEvict = 0, false
-	e.now, e.origin, e.timeless, e.lastKey = 0, 0, false, ""
+	e.now, e.origin, e.state, e.lastKey = 0, 0, 0, ""
 	g.unlock(held)
 }
 

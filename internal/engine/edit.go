@@ -19,7 +19,6 @@ type Edit struct {
 	blocked  bool   // someone is blocked on a key of a held shard
 	heard    bool   // someone wants the events
 	undoable bool
-	timeless bool // nothing counts as expired
 	origin   uint64
 	now      int64 // 0 until the clock has been read
 	due      int64 // the earliest deadline stored

@@ -37,6 +37,7 @@ type Engine struct {
 	// These change only while every shard is locked.
 	closed    bool
 	leading   bool
+	term      Term
 	log       Log
 	libraries Libraries
 
@@ -88,9 +89,17 @@ func New(c Config) *Engine {
 // Lead makes the engine take writes and delete what expires, beginning with what
 // already has. If log is not nil it gets every commit, and last is its newest record.
 func (g *Engine) Lead(log Log, last uint64) error {
-	err := g.exclusively(func() {
-		g.leading, g.log = true, log
+	return g.lead(func() {
+		g.log = log
 		g.journal.attach(log, last)
+	})
+}
+
+// lead starts taking writes, after prepare has run with every shard locked.
+func (g *Engine) lead(prepare func()) error {
+	err := g.exclusively(func() {
+		prepare()
+		g.leading = true
 		g.applyLimit()
 	})
 	if err == nil {
@@ -98,15 +107,6 @@ func (g *Engine) Lead(log Log, last uint64) error {
 		g.evictAcross(newest{})
 	}
 	return err
-}
-
-// Follow makes the engine refuse writes, and stop deleting what expires. Callers blocked to write get ReadOnly.
-func (g *Engine) Follow() error {
-	return g.exclusively(func() {
-		g.leading = false
-		g.applyLimit()
-		g.failWaiters(errs.ReadOnly, func(w *waiter) bool { return !w.readOnly })
-	})
 }
 
 // Close waits for running commands, ends blocked ones and feeds, and drops the
@@ -143,10 +143,10 @@ func (g *Engine) exclusively(fn func()) error {
 	return nil
 }
 
-// refusal returns why the engine takes no writes, or nil. The caller holds a shard.
-func (g *Engine) refusal() error {
+// refusal returns why the engine takes no writes in a term, or nil. The caller holds a shard.
+func (g *Engine) refusal(term Term) error {
 	switch {
-	case !g.leading:
+	case term == 0 && !g.leading, term != 0 && term != g.term:
 		return errs.ReadOnly
 	case g.log != nil:
 		return g.log.Err()

@@ -7,16 +7,18 @@ import (
 	"github.com/ember/ember/internal/errs"
 )
 
-// A Record is one item of a feed: a commit's effects, or an image that takes the place of everything before it.
+// A Record is one item of a feed: a commit's effects, or an image that takes the place of everything before it,
+// or what its reader has posted to itself.
 type Record struct {
 	Seq     uint64
 	Payload []byte
 	Image   *Image
+	Posted  func()
 	ticket  uint64
 }
 
 // recordOverhead is what a queued record costs beside its payload, with the queue's slack.
-const recordOverhead = 112
+const recordOverhead = 128
 
 // FeedOptions configures a feed.
 type FeedOptions struct {
@@ -75,6 +77,15 @@ func (f *Feed) push(r Record) {
 	}
 	f.queue, f.bytes = append(f.queue, r), f.bytes+size
 	f.signal()
+}
+
+// Post queues fn behind the commits so far, for the reader to call. Data is what fn will need, and
+// counts against MaxBytes. If the feed has ended or overflows, fn is dropped. Shards may be locked.
+func (f *Feed) Post(data []byte, fn func()) {
+	j := &f.g.journal
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	f.push(Record{Seq: j.seq, Payload: data, Posted: fn, ticket: j.ticket.Load()})
 }
 
 func (f *Feed) overflow() {

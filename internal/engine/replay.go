@@ -29,11 +29,11 @@ func (g *Engine) ApplyRecord(r Record) error {
 	defer e.release()
 	// The payload is passed on as it came, and not recorded again.
 	recording := e.out != nil
-	e.out, e.timeless = nil, true
+	e.out, e.state = nil, timeless
 	if err := e.replay(r.Payload); err != nil {
 		return err
 	}
-	e.timeless = false
+	e.state = 0
 	if e.blocked {
 		e.serve()
 	}

@@ -16,6 +16,8 @@ type Session struct {
 	ReadOnly bool
 	// Origin tells observers who committed. The typed API's is 0.
 	Origin uint64
+	// Term, from [Engine.Follow], marks the session that runs a primary's commands. For it nothing has expired.
+	Term Term
 	// NoTouch keeps reads from counting as a use of their keys, for eviction.
 	NoTouch bool
 	// OnBlock, if not nil, is called with no lock held when a command is about to block.

@@ -20,6 +20,7 @@ type speller struct {
 	*effect.Reader
 	commands []Command
 	joinable bool // the last command came from join
+	joined   int  // the bytes of its arguments
 }
 
 // Spell returns commands that do to a Redis server what a payload did. Their strings are views of the payload.
@@ -60,16 +61,27 @@ func (s *speller) add(args ...string) {
 	s.commands, s.joinable = append(s.commands, Command{DB: s.DB, Args: args}), false
 }
 
+// A command stops growing at these sizes, since a server limits what one request may take.
+const (
+	joinWords = 1 << 10
+	joinBytes = 1 << 20
+)
+
 // join appends "name key args...", or only the arguments if the last command has that name and key.
 func (s *speller) join(name string, args ...string) {
-	if s.joinable {
-		if last := &s.commands[len(s.commands)-1]; last.DB == s.DB && last.Args[0] == name && last.Args[1] == s.Key {
-			last.Args = append(last.Args, args...)
+	size := 0
+	for _, arg := range args {
+		size += len(arg)
+	}
+	if s.joinable && s.joined < joinBytes {
+		if last := &s.commands[len(s.commands)-1]; last.DB == s.DB && last.Args[0] == name && last.Args[1] == s.Key &&
+			len(last.Args) < joinWords {
+			last.Args, s.joined = append(last.Args, args...), s.joined+size
 			return
 		}
 	}
-	s.add(append([]string{name, s.Key}, args...)...)
-	s.joinable = true
+	s.add(append(append(make([]string, 0, 2+len(args)), name, s.Key), args...)...)
+	s.joinable, s.joined = true, size
 }
 
 func itoa(n int64) string { return strconv.FormatInt(n, 10) }

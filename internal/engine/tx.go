@@ -46,7 +46,7 @@ func (sc Scope) Transact(o TxOptions, fn func(Scope) error) error {
 	tx := &transaction{limited: o.Limited, keys: slices.Clone(o.Keys)}
 	slices.Sort(tx.keys)
 	tx.session.Engine, tx.session.ReadOnly, tx.session.Origin = outer.Engine, outer.ReadOnly || o.ReadOnly, outer.Origin
-	tx.session.NoTouch, tx.session.tx = outer.NoTouch, tx
+	tx.session.NoTouch, tx.session.Term, tx.session.tx = outer.NoTouch, outer.Term, tx
 	run := func(v View) error {
 		defer tx.done.Store(true)
 		tx.view = v

@@ -23,11 +23,16 @@ type View struct {
 const (
 	quiet = 1 << iota
 	noTouch
+	timeless // nothing counts as expired
 	flagBits = iota
 )
 
 func (sc Scope) view() View {
-	return View{g: sc.session.Engine, db: sc.db}.Touching(!sc.session.NoTouch)
+	v := View{g: sc.session.Engine, db: sc.db}
+	if sc.session.Term != 0 {
+		v.state = timeless
+	}
+	return v.Touching(!sc.session.NoTouch)
 }
 
 // Now returns the command's time in Unix milliseconds. It stands still during a write or a transaction.
@@ -44,9 +49,9 @@ func (v View) Now() int64 {
 	return v.g.millis()
 }
 
-// Passed reports whether a deadline has come. One of 0 never does, and during replay none does.
+// Passed reports whether a deadline has come. One of 0 never does, nor does any during replay or for a primary's commands.
 func (v View) Passed(deadline int64) bool {
-	return deadline != 0 && deadline != keyspace.Never && (v.edit == nil || !v.edit.timeless) && deadline <= v.Now()
+	return deadline != 0 && deadline != keyspace.Never && v.state&timeless == 0 && deadline <= v.Now()
 }
 
 // DB returns the number of the database that v reads.
