@@ -6,6 +6,8 @@ import "github.com/ember/ember/internal/errs"
 var (
 	// ErrNotFound means that the key, field, member or element is absent.
 	ErrNotFound = errs.NotFound
+	// ErrKeyExists means that a restore or an import would have overwritten something, and was not told to.
+	ErrKeyExists = errs.KeyExists
 	// ErrWrongType means that the key holds another type than the command works on.
 	ErrWrongType = errs.WrongType
 	// ErrInvalid means that an argument or option is out of range, or makes no sense.
@@ -28,7 +30,7 @@ var (
 	ErrLocked = errs.Locked
 	// ErrCorrupt means that stored data is damaged. The error says where.
 	ErrCorrupt = errs.Corrupt
-	// ErrNewerFormat means that a later version of Ember wrote the directory.
+	// ErrNewerFormat means that a later version of Ember wrote the directory, or one of Redis or Valkey the RDB file.
 	ErrNewerFormat = errs.NewerFormat
 	// ErrLogFailed means that the disk has failed. The write that first got it
 	// may or may not survive a restart; later writes are refused, and reads go on.

@@ -126,10 +126,14 @@ func (e *Edit) stringEntry(hash uint64, key, value string, form Form, deadline i
 	if len(key)+len(value) <= keyspace.MaxInline {
 		return keyspace.NewInline(key, value, uint8(form), deadline)
 	}
+	return e.box(hash, key, boxedString(value, form), deadline)
+}
+
+func boxedString(value string, form Form) Value {
 	if len(value) >= minCounted {
-		return e.box(hash, key, pagedString{bitmap.Counted(value)}, deadline)
+		return pagedString{bitmap.Counted(value)}
 	}
-	return e.box(hash, key, &longString{strings.Clone(value), form}, deadline)
+	return &longString{strings.Clone(value), form}
 }
 
 // SetString replaces whatever is at key with a string, as SET does. A deadline of 0 is none. The caller notifies.

@@ -66,6 +66,8 @@ var (
 
 	InfiniteIncrement = Case(Invalid, "the increment is infinite", "ERR BYFLOAT increment cannot be Infinity")
 
+	KeyExists = New("key exists", "BUSYKEY Target key name already exists.")
+
 	BadBitOffset = Case(Invalid, "a bit offset is 0 to 2^32-1", "ERR bit offset is not an integer or out of range")
 	BadBitField  = Case(Invalid, "a field has 1 to 63 bits, or 64 if signed", "ERR Invalid bitfield type. Use something like i16 u8. Note that u64 is not supported but i64 is.")
 	BadOverflow  = Case(Invalid, "no such Overflow", "ERR Invalid OVERFLOW type specified")

@@ -1,6 +1,7 @@
 package evict
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"sync"
@@ -136,7 +137,34 @@ func (t *Tracker) IdleTime(mark uint32) time.Duration {
 	defer t.mu.Unlock()
 	now := t.tick.Load()
 	after := sort.Search(len(t.history), func(i int) bool { return now-t.history[i].tick < now-mark })
-	return max(t.clock.Now().Sub(t.history[max(after-1, 0)].at), 0)
+	used := t.history[max(after-1, 0)].at
+	if after == 0 {
+		used = used.Add(-time.Duration(-mark) * time.Second)
+	}
+	return max(t.clock.Now().Sub(used), 0)
+}
+
+// SetIdleTime makes a key as idle as the one whose last use is nearest to so many seconds ago.
+// A time before the tracker's start is kept exactly, as a tick below 0 for each second, up to 34 years.
+func (t *Tracker) SetIdleTime(mark *atomic.Uint32, seconds int64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.policy.ByFrequency() || t.history == nil {
+		return
+	}
+	used := t.clock.Now().Add(-time.Duration(min(seconds, 1<<30)) * time.Second)
+	if early := t.history[0].at.Sub(used); early > 0 {
+		mark.Store(-uint32((early + time.Second - 1) / time.Second))
+		return
+	}
+	mark.Store(slices.MinFunc(t.history, func(a, b moment) int { return cmp.Compare(a.at.Sub(used).Abs(), b.at.Sub(used).Abs()) }).tick)
+}
+
+// SetFrequency makes a key count as used n times lately, or as often as can be counted.
+func (t *Tracker) SetFrequency(mark *atomic.Uint32, n uint8) {
+	if t.policy.ByFrequency() {
+		mark.Store(min(uint32(n)*oneUse, maxCount)<<countShift | mark.Load()&(1<<countShift-1))
+	}
 }
 
 func (t *Tracker) stamp() uint32 {

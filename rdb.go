@@ -1,0 +1,196 @@
+package ember
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/ember/ember/internal/engine"
+	"github.com/ember/ember/internal/rdb"
+	"github.com/ember/ember/internal/transfer"
+)
+
+// An ImportMode says what an import does to the keys and function libraries that the store has.
+type ImportMode uint8
+
+const (
+	// ImportAdd keeps them, and fails with [ErrKeyExists] if the file has one of the same name. It is the default.
+	ImportAdd = ImportMode(engine.Add)
+	// ImportOverwrite replaces those that the file has too, and keeps the rest.
+	ImportOverwrite = ImportMode(engine.Overwrite)
+	// ImportReplaceAll deletes them all, in every database.
+	ImportReplaceAll = ImportMode(engine.ReplaceAll)
+)
+
+// ImportOptions are those of [Store.ImportRDB].
+type ImportOptions struct {
+	Mode ImportMode
+	// SkipUnsupported leaves out what Ember cannot hold, and lists it in the result: arrays, vector
+	// sets, the data of modules, and databases past 15. Without it these give [errors.ErrUnsupported].
+	SkipUnsupported bool
+	// Progress, if not nil, is told about once a megabyte how much has been read.
+	Progress func(keys int, bytes int64)
+}
+
+// An ImportResult says what an import did.
+type ImportResult struct {
+	// Keys and Libraries count what the store got.
+	Keys, Libraries int
+	// Expired counts the keys that were left out because their deadline had passed.
+	Expired int
+	Skipped []Skipped
+}
+
+// Skipped is something that an import left out.
+type Skipped struct {
+	DB int
+	// Key is empty for a module's data that belongs to no key, such as the definition of an index.
+	Key string
+	// What says what it is, as in "an array".
+	What string
+}
+
+var (
+	errBadImport = invalid("an import needs a reader and a known mode", "ERR syntax error")
+	errBadExport = invalid("an export needs a writer and a known target", "ERR syntax error")
+)
+
+// ImportRDB reads r to its end as an RDB file of Redis 6.2 to 8.8 or Valkey up to 9.1, and adds the
+// keys of every database, with their deadlines, and the function libraries.
+//
+// It is all or nothing. Other calls go on while it reads; then it commits at once, as one
+// transaction that is logged and replicated. A damaged file gives [ErrCorrupt] and says where,
+// a later format [ErrNewerFormat], and contents over the memory limit [ErrOutOfMemory].
+func (s *Store) ImportRDB(r io.Reader, o ImportOptions) (ImportResult, error) {
+	if r == nil || o.Mode > ImportReplaceAll {
+		return ImportResult{}, errBadImport
+	}
+	if err := s.alive(); err != nil {
+		return ImportResult{}, err
+	}
+	g, in := s.session.Engine, bufio.NewReaderSize(r, 256<<10)
+	file, err := transfer.Read(in, g, transfer.ReadOptions{Skip: o.SkipUnsupported, MaxBytes: g.Limit().Bytes, Progress: o.Progress})
+	if err == nil {
+		err = checkEnd(in)
+	}
+	if err == nil {
+		err = s.scope().Load(file.Image, engine.LoadMode(o.Mode))
+	}
+	if err != nil {
+		return ImportResult{}, err
+	}
+	result := ImportResult{Keys: file.Keys, Libraries: len(file.Image.Libraries()), Expired: file.Expired}
+	for _, skipped := range file.Skipped {
+		result.Skipped = append(result.Skipped, Skipped(skipped))
+	}
+	return result, nil
+}
+
+// checkEnd refuses what follows an RDB file, as it may be later writes. It lets
+// pass the mark of 40 hex digits that "redis-cli --rdb -" cannot cut off a pipe.
+func checkEnd(r *bufio.Reader) error {
+	const markBytes = 40
+	rest, err := r.Peek(markBytes + 1)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return err
+	case len(rest) == 0 || len(rest) == markBytes && strings.Trim(string(rest), "0123456789abcdef") == "":
+		return nil
+	}
+	return fmt.Errorf("%w: %.16q follows the end of the RDB data; an append-only file cannot be imported", ErrCorrupt, rest)
+}
+
+// An RDBTarget is the oldest server that must be able to load an export.
+type RDBTarget uint8
+
+const (
+	// TargetAny writes version 10, for Redis from 7.0 and every Valkey. It is the default.
+	TargetAny RDBTarget = iota
+	// TargetRedis74 also holds the TTLs of hash fields. Valkey cannot load it.
+	TargetRedis74
+	// TargetRedis88 holds everything, with idempotent producers and entries released by XNACK. Valkey cannot load it.
+	TargetRedis88
+	// TargetValkey9 also holds the TTLs of hash fields. Redis cannot load it.
+	TargetValkey9
+)
+
+var rdbTargets = [...]struct {
+	name    string
+	version rdb.Version
+}{
+	TargetAny:     {"any", rdb.Portable},
+	TargetRedis74: {"redis-7.4", rdb.Redis74},
+	TargetRedis88: {"redis-8.8", rdb.Redis88},
+	TargetValkey9: {"valkey-9", rdb.Valkey9},
+}
+
+// String returns "any", "redis-7.4", "redis-8.8" or "valkey-9".
+func (t RDBTarget) String() string {
+	if int(t) >= len(rdbTargets) {
+		return "RDBTarget(" + strconv.Itoa(int(t)) + ")"
+	}
+	return rdbTargets[t].name
+}
+
+// UnmarshalText reads what [RDBTarget.String] returns, in either case.
+func (t *RDBTarget) UnmarshalText(text []byte) error {
+	for i, target := range rdbTargets {
+		if strings.EqualFold(strings.TrimSpace(string(text)), target.name) {
+			*t = RDBTarget(i)
+			return nil
+		}
+	}
+	return fmt.Errorf("%w: the target %q is none of any, redis-7.4, redis-8.8 and valkey-9; later servers load each", ErrInvalid, text)
+}
+
+// ExportOptions are those of [Store.ExportRDB].
+type ExportOptions struct {
+	Target RDBTarget
+	// Progress, if not nil, is told about once a megabyte how much has been written.
+	Progress func(keys int, bytes int64)
+}
+
+// An ExportResult says what an export wrote.
+type ExportResult struct {
+	Keys, Libraries int
+	Bytes           int64
+	// StreamsWithoutStats counts the streams of which the target has no place for a figure that only XINFO
+	// shows: a consumer's inactive time, which becomes its idle time, or the totals of idempotent adds.
+	StreamsWithoutStats int
+}
+
+// ExportRDB writes the contents that the store has now to w as an RDB file: every
+// database, with deadlines and function libraries. Writes go on meanwhile.
+//
+// If the target cannot hold a key, it fails with [errors.ErrUnsupported], and names the key
+// and the targets that can. After any error, what w got is incomplete, and no server loads it.
+func (s *Store) ExportRDB(w io.Writer, o ExportOptions) (ExportResult, error) {
+	return export(s.scope(), w, o)
+}
+
+// ExportRDB is [Store.ExportRDB] for the contents that the replica has now.
+func (r *Replica) ExportRDB(w io.Writer, o ExportOptions) (ExportResult, error) {
+	return export(r.scope(), w, o)
+}
+
+func export(scope engine.Scope, w io.Writer, o ExportOptions) (ExportResult, error) {
+	if w == nil || int(o.Target) >= len(rdbTargets) {
+		return ExportResult{}, errBadExport
+	}
+	now := scope.Now() // before the image, so that nothing is left out that was alive in it
+	image, err := scope.Session().Engine.Freeze(nil)
+	if err != nil {
+		return ExportResult{}, err
+	}
+	file, err := transfer.Write(w, image, transfer.WriteOptions{
+		Target: rdbTargets[o.Target].version, Now: now, Progress: o.Progress,
+		Aux: map[string]string{"ctime": strconv.FormatInt(now/1000, 10)},
+	})
+	if err != nil {
+		return ExportResult{}, err
+	}
+	return ExportResult{Keys: file.Keys, Libraries: len(image.Libraries()), Bytes: file.Bytes, StreamsWithoutStats: file.Coarse}, nil
+}
