@@ -47,6 +47,7 @@ type client struct {
 	tracker    *tracker // nil unless tracking is on
 	subscriber pubsub.Subscriber
 	block      block
+	targets    map[string]*migrationTarget // connections that MIGRATE has opened, by address
 	tallies    []tally
 	answered   int64 // state.received at the last flush
 	skipping   int   // how many replies CLIENT REPLY SKIP still silences

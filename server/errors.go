@@ -20,6 +20,8 @@ const (
 	errNegative   refusal = "ERR value is out of range, must be positive"
 	errCursor     refusal = "ERR invalid cursor"
 
+	errNoDialer refusal = "ERR this server may not connect to others: the program that runs it can allow that with server.WithDialer"
+
 	errTimeoutNegative refusal = "ERR timeout is negative"
 	errTimeoutRange    refusal = "ERR timeout is out of range"
 )

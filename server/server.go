@@ -40,6 +40,13 @@ func WithLogger(l *slog.Logger) Option {
 	return func(o *serveropt.Options) { o.Logger = l }
 }
 
+// WithDialer lets clients make the server connect to an address of their choice, as MIGRATE and REPLICAOF do. By
+// default they cannot. Pass the DialContext of a [net.Dialer], one of a tls.Dialer, or a function that allows only
+// some addresses. The network is "tcp".
+func WithDialer(dial func(ctx context.Context, network, addr string) (net.Conn, error)) Option {
+	return func(o *serveropt.Options) { o.Dial = dial }
+}
+
 // A Server serves one store. Its methods may be called from any goroutine.
 type Server struct {
 	store  *ember.Store
@@ -47,6 +54,8 @@ type Server struct {
 	table  *table
 	log    *slog.Logger
 	hook   func(serveropt.Command) serveropt.Verdict
+	// dialOut is nil unless clients may make the server dial.
+	dialOut func(ctx context.Context, network, addr string) (net.Conn, error)
 
 	started   time.Time // on the system's clock, which times commands
 	startedAt time.Time // on the store's
@@ -85,6 +94,7 @@ func New(store *ember.Store, opts ...Option) *Server {
 		table:   sharedTable(),
 		log:     cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
 		hook:    o.Hook,
+		dialOut: o.Dial,
 		started: time.Now(),
 		done:    make(chan struct{}),
 		clients: make(map[int64]*client),

@@ -55,6 +55,7 @@ func groups() []group {
 		{"stream", aclStream, streamCommands},
 		{"generic", 0, keyCommands},
 		{"generic", 0, sortCommands},
+		{"generic", 0, dumpCommands},
 		{"server", 0, databaseCommands},
 		{"generic", 0, waitCommands},
 		{"connection", 0, connectionCommands},

@@ -100,7 +100,8 @@ func (c *serveCommand) Run(ctx context.Context, e *env) (err error) {
 	if err != nil {
 		return err
 	}
-	s := server.New(store, server.WithPassword(c.Password), server.WithMaxClients(c.MaxClients), server.WithLogger(e.log))
+	s := server.New(store, server.WithPassword(c.Password), server.WithMaxClients(c.MaxClients), server.WithLogger(e.log),
+		server.WithDialer(new(net.Dialer).DialContext))
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()

@@ -249,7 +249,7 @@ func (l *load) apply(e *Edit) {
 		from, s := &l.shards[i], &g.shards[i]
 		if l.mode == ReplaceAll || s.data.Keys() == 0 {
 			for db := range keyspace.Databases {
-				e.touch(i).Exchange(db, from.Exchange(db, nil))
+				s.data.Exchange(db, from.Exchange(db, nil))
 			}
 			if era := g.usage.Load().era; era != 0 {
 				s.data.SetEra(era, true)
@@ -270,7 +270,7 @@ func (l *load) announce(e *Edit) {
 	for db := range keyspace.Databases {
 		if l.mode == ReplaceAll {
 			e.announce(db, event.FlushDB, "")
-		} else if e.blocked || e.g.observed() || e.g.leases.Load() > 0 {
+		} else if e.heard {
 			for entry := range l.Entries(db) {
 				e.announce(db, event.Restore, entry.Key())
 			}

@@ -4,6 +4,7 @@ package serveropt
 import (
 	"context"
 	"log/slog"
+	"net"
 )
 
 // Options configure a server.
@@ -11,6 +12,8 @@ type Options struct {
 	Password   string
 	MaxClients int
 	Logger     *slog.Logger
+	// Dial opens the connections that clients ask for. If it is nil, they may ask for none.
+	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
 
 	// Hook, if set, is called on a connection's goroutine, with no lock held, for each request that arrives. A
 	// command inside MULTI is seen once, as it is queued.
