@@ -12,8 +12,6 @@ const saving = flagAdmin | flagNoScript | flagNoAsyncLoading
 var adminCommands = []command{
 	{name: "time", arity: 1, flags: anyTime | flagFast, tips: "nondeterministic_output",
 		run: cmdTime, summary: "Gives the time on the store's clock."},
-	{name: "role", arity: 1, flags: anyTime | flagNoScript | flagFast, acl: aclAdmin | aclDangerous,
-		run: cmdRole, summary: "Tells the server's part in replication."},
 	{name: "save", arity: 1, flags: saving | flagNoMulti,
 		run: cmdSave, summary: "Writes a snapshot, and waits for it."},
 	{name: "bgsave", arity: -1, flags: saving,
@@ -34,14 +32,6 @@ var adminCommands = []command{
 func cmdTime(c *call) error {
 	now := c.server.engine.Clock().Now()
 	return c.reply.strings([]string{strconv.FormatInt(now.Unix(), 10), strconv.Itoa(now.Nanosecond() / 1000)}, nil)
-}
-
-func cmdRole(c *call) error {
-	c.reply.Array(3)
-	c.reply.Bulk("master")
-	c.reply.Int(0)
-	c.reply.Array(0)
-	return nil
 }
 
 func cmdMemoryUsage(c *call) error {
@@ -115,7 +105,7 @@ func cmdShutdown(c *call) error {
 			save = true
 		case "NOSAVE":
 			noSave = true
-		case "NOW": // there are no replicas to wait for
+		case "NOW": // followers are never waited for
 			now = true
 		case "FORCE":
 			force = true

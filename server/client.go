@@ -52,6 +52,9 @@ type client struct {
 	answered   int64 // state.received at the last flush
 	skipping   int   // how many replies CLIENT REPLY SKIP still silences
 	closing    bool  // send the replies so far, then close
+
+	introduction introduction
+	follower     *follower // nil until it has asked for the stream
 }
 
 // A clientState is what CLIENT LIST and INFO show of a client.
@@ -69,6 +72,8 @@ type clientState struct {
 	tracking      trackingOptions
 	opted         bool // CLIENT CACHING applies to the next command
 	monitoring    bool
+	isFollower    bool
+	isPrimary     bool
 	muted         bool
 	noEvict       bool
 	noTouch       bool
@@ -117,9 +122,8 @@ func newClient(s *Server, conn net.Conn, id int64) *client {
 
 func (s *Server) uptime() time.Duration { return time.Since(s.started) }
 
-// serve runs the client until its connection ends.
-func (c *client) serve() {
-	defer c.close()
+// bind readies the client to run commands.
+func (c *client) bind() {
 	c.session.Engine, c.session.OnBlock = c.server.engine, c.aboutToBlock
 	c.session.Origin = rand.Uint64() | 1 // not the id, which a client of another server on the store may have too
 	c.session.OnWake = func() { c.woken.Store(true) }
@@ -127,7 +131,12 @@ func (c *client) serve() {
 	c.call = call{server: c.server, client: c, session: &c.session}
 	c.call.selectDB(0)
 	c.describe()
+}
 
+// serve runs the client until its connection ends.
+func (c *client) serve() {
+	defer c.close()
+	c.bind()
 	for c.open() {
 		requests, err := c.parse()
 		if requests != nil {

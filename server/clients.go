@@ -209,6 +209,7 @@ func (v clientView) flags() string {
 		letter byte
 		set    bool
 	}{
+		{'S', v.isFollower}, {'M', v.isPrimary},
 		{'O', v.monitoring}, {'P', v.subscribed()}, {'x', v.inMulti}, {'b', v.blocked},
 		{'t', v.tracking.on}, {'R', v.client.lostTarget.Load()}, {'B', v.tracking.broadcast},
 		{'d', v.client.watched.changed.Load()}, {'U', v.client.isUnix()}, {'e', v.noEvict}, {'T', v.noTouch},
@@ -269,10 +270,13 @@ type clientFilter func(clientView) bool
 func (a *arguments) clientType() clientFilter {
 	switch word := a.next(); strings.ToLower(word) {
 	case "normal":
-		return func(v clientView) bool { return !v.subscribed() }
+		return func(v clientView) bool { return !v.subscribed() && !v.isPrimary && !v.isFollower }
 	case "pubsub":
 		return func(v clientView) bool { return v.subscribed() }
-	case "master", "replica", "slave":
+	case "master":
+		return func(v clientView) bool { return v.isPrimary }
+	case "replica", "slave":
+		return func(v clientView) bool { return v.isFollower }
 	default:
 		a.fail(refusal("ERR Unknown client type '" + echo(word, maxEcho) + "'"))
 	}

@@ -134,7 +134,7 @@ func cmdHello(c *call) error {
 	c.reply.intField("proto", version)
 	c.reply.intField("id", client.id)
 	c.reply.field("mode", "standalone")
-	c.reply.field("role", "master")
+	c.reply.field("role", c.server.role())
 	c.reply.Bulk("modules")
 	c.reply.Array(0)
 	return nil

@@ -20,6 +20,7 @@ type call struct {
 	client  *client
 	server  *Server
 	members [readAhead]string // room for prefetch
+	held    []byte            // requests for the followers, until the transaction has committed
 }
 
 // handle takes one request through the checks, and runs or queues it.

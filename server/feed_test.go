@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ember/ember"
-	"github.com/ember/ember/internal/history"
+	writes "github.com/ember/ember/internal/history"
 	"github.com/ember/ember/internal/resp"
 )
 
@@ -16,7 +16,7 @@ func TestAFeedsCommandsRebuildTheStore(t *testing.T) {
 	clock := ember.WithClock(ember.NewManualClock(time.Unix(2e9, 0)))
 	source, target := ember.New(clock, ember.WithSeed(1)), ember.New(clock)
 	defer source.Close()
-	p, h := dial(t, serverFor(t, target)), history.New(1)
+	p, h := dial(t, serverFor(t, target)), writes.New(1)
 	h.Bulk = 30
 	write := func(steps int) {
 		for range steps {
@@ -42,9 +42,9 @@ func TestAFeedsCommandsRebuildTheStore(t *testing.T) {
 				caughtUp = caughtUp || len(c.Args) > 1 && c.Args[1] == mark
 			}
 		}
-		want, err := history.Contents(source)
+		want, err := writes.Contents(source)
 		require.NoError(t, err)
-		got, err := history.Contents(target)
+		got, err := writes.Contents(target)
 		require.NoError(t, err)
 		require.Equal(t, want, got)
 	}

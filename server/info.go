@@ -1,11 +1,8 @@
 package server
 
 import (
-	"crypto/rand"
-	"encoding/hex"
 	"fmt"
 	"maps"
-	"net"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -33,6 +30,7 @@ type report struct {
 	disk    ember.DiskStats
 	now     time.Time
 	clients []clientView
+	roles   replicationView
 	topics  [pubsub.Kinds]int
 	tracked trackingCounts
 }
@@ -70,6 +68,7 @@ func cmdInfo(c *call) error {
 	}
 	s := c.server
 	r := &report{server: s, store: store, disk: s.store.DiskStats(), now: s.engine.Clock().Now(), clients: c.viewClients()}
+	r.roles = c.viewReplication()
 	for kind := range pubsub.Kinds {
 		r.topics[kind] = s.engine.Hub().Count(kind)
 	}
@@ -118,20 +117,12 @@ func emberVersion() string {
 
 func (r *report) runID() string {
 	if r.server.runID == "" {
-		var id [20]byte
-		_, _ = rand.Read(id[:]) // it never fails
-		r.server.runID = hex.EncodeToString(id[:])
+		r.server.runID = randomID()
 	}
 	return r.server.runID
 }
 
 func (r *report) identity() {
-	port := 0
-	for _, l := range slices.Backward(r.server.listeners) {
-		if addr, ok := l.addr.(*net.TCPAddr); ok {
-			port = addr.Port
-		}
-	}
 	uptime := int64(r.now.Sub(r.server.startedAt) / time.Second)
 	r.add("redis_version", redisVersion)
 	r.add("ember_version", emberVersion())
@@ -141,7 +132,7 @@ func (r *report) identity() {
 	r.add("go_version", runtime.Version())
 	r.add("process_id", os.Getpid())
 	r.add("run_id", r.runID())
-	r.add("tcp_port", port)
+	r.add("tcp_port", r.server.port())
 	r.add("server_time_usec", r.now.UnixMicro())
 	r.add("uptime_in_seconds", uptime)
 	r.add("uptime_in_days", uptime/(24*60*60))
@@ -214,6 +205,9 @@ func (r *report) counts() {
 	r.add("total_net_input_bytes", s.received)
 	r.add("total_net_output_bytes", s.sent)
 	r.add("rejected_connections", s.refused)
+	r.add("sync_full", s.syncs.full)
+	r.add("sync_partial_ok", s.syncs.partial)
+	r.add("sync_partial_err", s.syncs.refused)
 	r.add("expired_keys", r.store.Expired-s.baseline.Expired)
 	r.add("evicted_keys", r.store.Evicted-s.baseline.Evicted)
 	r.add("keyspace_hits", r.store.Hits-s.baseline.Hits)
@@ -227,13 +221,6 @@ func (r *report) counts() {
 	r.add("total_error_replies", s.errorReplies)
 	r.add("client_output_buffer_limit_disconnections", s.slowReaders)
 	r.add("acl_access_denied_auth", s.failedLogins)
-}
-
-func (r *report) replication() {
-	r.add("role", "master")
-	r.add("connected_slaves", 0)
-	r.add("master_replid", r.runID())
-	r.add("master_repl_offset", 0)
 }
 
 func (r *report) commands() {

@@ -156,6 +156,7 @@ func (c *call) transact(readOnly bool, fn func() error) error {
 		return fn()
 	}
 	outer := c.session
+	defer c.relayHeld()
 	defer c.enter(outer)
 	return c.scope().Transact(engine.TxOptions{ReadOnly: readOnly}, func(scope engine.Scope) error {
 		c.enter(scope.Session())

@@ -17,6 +17,19 @@ type outputLimit struct {
 	softSeconds int64 // how long the output may stay above soft
 }
 
+// exceeded reports whether so many bytes may not wait. It keeps in overSoft since when they have been above soft.
+func (l outputLimit) exceeded(waiting int64, overSoft *time.Time) bool {
+	switch {
+	case l.soft == 0 || waiting < l.soft:
+		*overSoft = time.Time{}
+	case overSoft.IsZero():
+		*overSoft = time.Now()
+	case int64(time.Since(*overSoft).Seconds()) > l.softSeconds:
+		return true
+	}
+	return l.hard > 0 && waiting >= l.hard
+}
+
 // chunkSize is the size up to which queued output is gathered into one piece.
 const chunkSize = 64 << 10
 
@@ -213,17 +226,7 @@ func (o *outbox) admit(held int64) bool {
 	}
 	waiting := o.backlogLocked() + held
 	s := o.client.server
-	limit := s.config.Load().outputLimits[o.class]
-	o.dropped = limit.hard > 0 && waiting >= limit.hard
-	switch {
-	case limit.soft == 0 || waiting < limit.soft:
-		o.overSoft = time.Time{}
-	case o.overSoft.IsZero():
-		o.overSoft = time.Now()
-	case int64(time.Since(o.overSoft).Seconds()) > limit.softSeconds:
-		o.dropped = true
-	}
-	if !o.dropped {
+	if o.dropped = s.config.Load().outputLimits[o.class].exceeded(waiting, &o.overSoft); !o.dropped {
 		return true
 	}
 	o.queue, o.client.tooSlow = nil, true

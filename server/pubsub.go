@@ -44,10 +44,12 @@ var pubsubCommands = []command{
 }
 
 func cmdPublish(c *call) error {
+	c.relay()
 	return c.reply.int(c.server.store.Publish(c.args.next(), c.args.next()))
 }
 
 func cmdSPublish(c *call) error {
+	c.relay()
 	return c.reply.int(c.server.store.SPublish(c.args.next(), c.args.next()))
 }
 

@@ -65,10 +65,11 @@ type Server struct {
 	pause    atomic.Pointer[pause]
 	monitors atomic.Pointer[[]*client]
 
-	done       chan struct{} // closed when the server stops
-	goroutines sync.WaitGroup
-	watches    watches
-	tracking   tracking
+	done        chan struct{} // closed when the server stops
+	goroutines  sync.WaitGroup
+	watches     watches
+	replication replication
+	tracking    tracking
 
 	// mu guards the rest. It may be taken inside a transaction, so never call the store while holding it.
 	mu        sync.Mutex
@@ -160,6 +161,16 @@ func (s *Server) removeListener(l *listener) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.listeners = slices.DeleteFunc(s.listeners, func(other *listener) bool { return other == l })
+}
+
+// port returns that of the first TCP listener, or 0. The caller holds s.mu.
+func (s *Server) port() int {
+	for _, l := range s.listeners {
+		if addr, ok := l.addr.(*net.TCPAddr); ok {
+			return addr.Port
+		}
+	}
+	return 0
 }
 
 func (s *Server) stopped() bool {
@@ -279,6 +290,9 @@ func (s *Server) stop() (err error) {
 	listeners, clients := slices.Clone(s.listeners), slices.Collect(maps.Values(s.clients))
 	s.mu.Unlock()
 
+	if l := s.Link(); l != nil {
+		l.cancel(errServerClosed)
+	}
 	for _, l := range listeners {
 		if closing := l.close(); !errors.Is(closing, net.ErrClosed) {
 			err = errors.Join(err, closing)

@@ -26,12 +26,17 @@ type config struct {
 	outputLimits [classes]outputLimit
 
 	slowMicros, slowEntries, slowArgs, slowArgBytes int64
+
+	primaryUser, primaryPassword                           string // for REPLICAOF
+	primaryTLS                                             bool
+	backlogBytes, backlogSeconds, pingSeconds, linkSeconds int64
 }
 
 func newConfig(o serveropt.Options) *config {
 	c := &config{
 		password: o.Password, maxClients: 10_000, maxBulk: resp.MaxBulk, trackedKeys: 1_000_000,
 		slowMicros: 10_000, slowEntries: 128, slowArgs: 32, slowArgBytes: 128,
+		backlogBytes: 16 << 20, backlogSeconds: 3600, pingSeconds: 10, linkSeconds: 60,
 		outputLimits: [classes]outputLimit{
 			classNormal:  {hard: 1 << 30}, // Redis has none, but this memory is the host program's
 			classReplica: {256 << 20, 64 << 20, 60},
@@ -111,6 +116,15 @@ func (s *settings) list() []setting {
 		integer("slowlog-entry-max-argc", &s.slowArgs, 2, math.MaxInt32),
 		size("slowlog-entry-max-string-len", &s.slowArgBytes, 1, unbounded),
 
+		text("masteruser", &s.primaryUser),
+		text("masterauth", &s.primaryPassword),
+		boolean("tls-replication", &s.primaryTLS),
+		size("repl-backlog-size", &s.backlogBytes, 1, unbounded),
+		integer("repl-backlog-ttl", &s.backlogSeconds, 0, math.MaxInt32),
+		integer("repl-ping-replica-period repl-ping-slave-period", &s.pingSeconds, 1, math.MaxInt32),
+		integer("repl-timeout", &s.linkSeconds, 1, math.MaxInt32),
+		fixed("replica-read-only slave-read-only", "yes"),
+
 		integer("hash-max-listpack-entries hash-max-ziplist-entries", &p.HashEntries, 0, math.MaxInt),
 		size("hash-max-listpack-value hash-max-ziplist-value", &p.HashValue, 0, math.MaxInt),
 		integer("list-max-listpack-size list-max-ziplist-size", &p.ListSize, math.MinInt32, math.MaxInt32),
@@ -155,6 +169,20 @@ func yesOrNo(b bool) string {
 
 func fixed(name, value string) setting {
 	return setting{names: name, get: func() string { return value }}
+}
+
+func text(name string, field *string) setting {
+	return setting{name, func() string { return *field }, func(v string) error { *field = strings.Clone(v); return nil }}
+}
+
+func boolean(name string, field *bool) setting {
+	return setting{name, func() string { return yesOrNo(*field) }, func(v string) error {
+		if !isWord(v, "yes") && !isWord(v, "no") {
+			return errors.New("argument must be 'yes' or 'no'")
+		}
+		*field = isWord(v, "yes")
+		return nil
+	}}
 }
 
 func integer[T int | int64](names string, field *T, lo, hi T) setting {

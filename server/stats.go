@@ -16,6 +16,7 @@ type stats struct {
 	served, received, sent            int64
 	errorReplies, failedLogins        int64
 
+	syncs    syncCounts
 	baseline engine.Stats // the store's counts at the last reset
 	commands map[*command]*tally
 	errors   map[string]*int64 // by code

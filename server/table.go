@@ -68,6 +68,7 @@ func groups() []group {
 		{"server", 0, monitorCommands},
 		{"server", 0, slowlogCommands},
 		{"server", 0, adminCommands},
+		{"server", 0, replicationCommands},
 		{"cluster", 0, clusterCommands},
 	}
 }

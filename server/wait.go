@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"net"
 	"time"
 )
 
@@ -15,11 +16,14 @@ var waitCommands = []command{
 }
 
 func cmdWait(c *call) error {
+	if c.server.Link() != nil {
+		return refusal("ERR WAIT cannot be used with replica instances.")
+	}
 	replicas, timeout := c.args.int64(), c.args.timeoutMillis()
 	if err := c.args.end(); err != nil {
 		return err
 	}
-	return c.reply.int(0, c.awaitReplicas(replicas, timeout))
+	return c.reply.int(c.awaitReplicas(replicas, false, timeout))
 }
 
 func cmdWaitAOF(c *call) error {
@@ -27,6 +31,9 @@ func cmdWaitAOF(c *call) error {
 	replicas, timeout := c.args.int64In(0, math.MaxInt64, errNegative), c.args.timeoutMillis()
 	if err := c.args.end(); err != nil {
 		return err
+	}
+	if c.server.Link() != nil {
+		return refusal("ERR WAITAOF cannot be used with replica instances.")
 	}
 	durable := c.server.store.DiskStats().Durable
 	if local && !durable {
@@ -38,23 +45,77 @@ func cmdWaitAOF(c *call) error {
 			return err
 		}
 	}
-	if err := c.awaitReplicas(replicas, timeout); err != nil {
+	count, err := c.awaitReplicas(replicas, true, timeout)
+	if err != nil {
 		return err
 	}
 	c.reply.Array(2)
 	_ = c.reply.bool(synced, nil)
-	return c.reply.int(0, nil)
+	return c.reply.int(count, nil)
 }
 
-// awaitReplicas waits for n replicas. The server has none, so it waits out the timeout, as Redis would.
-func (c *call) awaitReplicas(n int64, timeout time.Duration) error {
-	if n <= 0 || c.inTransaction() {
-		return nil
+// awaitReplicas returns how many followers have the writes so far, once n do or the timeout has passed.
+func (c *call) awaitReplicas(n int64, onDisk bool, timeout time.Duration) (int, error) {
+	if c.inTransaction() {
+		h := c.server.replication.liveHistory()
+		if h == nil {
+			return 0, nil
+		}
+		return h.count(h.settled(), onDisk), nil
 	}
 	ctx := c.wait(timeout)
-	c.client.aboutToBlock()
-	if <-ctx.Done(); errors.Is(context.Cause(ctx), errTimedOut) {
-		return nil
+	count, err := c.server.awaitFollowers(ctx, n, onDisk, c.client.aboutToBlock)
+	if errors.Is(context.Cause(ctx), errTimedOut) {
+		err = nil
 	}
-	return ctx.Err()
+	return count, err
+}
+
+// WaitFollowers returns once n followers have acknowledged every write to the store that returned before the call,
+// as WAIT does. If ctx ends first, it returns that error.
+func (s *Server) WaitFollowers(ctx context.Context, n int) error {
+	_, err := s.awaitFollowers(ctx, int64(n), false, func() {})
+	return err
+}
+
+// awaitFollowers calls aboutToBlock before each wait.
+func (s *Server) awaitFollowers(ctx context.Context, n int64, onDisk bool, aboutToBlock func()) (count int, err error) {
+	var counted *history
+	var target int64
+	for {
+		acked := s.replication.acks.next()
+		h := s.replication.liveHistory()
+		if count = 0; h != nil {
+			if h != counted { // the followers of a later history have the writes from their snapshots
+				target = h.settle(ctx)
+			}
+			if count = h.count(target, onDisk); h != counted && int64(count) < n {
+				h.askForAcks()
+			}
+			counted = h
+		}
+		if int64(count) >= n {
+			return count, nil
+		}
+		aboutToBlock()
+		select {
+		case <-acked:
+		case <-ctx.Done():
+			return count, ctx.Err()
+		case <-s.done:
+			return count, net.ErrClosed
+		}
+	}
+}
+
+// count returns how many followers have applied the stream up to an offset, or have that on disk.
+func (h *history) count(offset int64, onDisk bool) (n int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, f := range h.followers {
+		if onDisk && f.synced >= offset || !onDisk && f.acked >= offset {
+			n++
+		}
+	}
+	return n
 }

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -81,18 +82,47 @@ func TestDataOutlivesAStop(t *testing.T) {
 	assert.Zero(t, <-status)
 }
 
-func TestPasswordAndTLS(t *testing.T) {
+// certificate returns a PEM file with a certificate and its key, and a pool that trusts it.
+func certificate(t *testing.T) (file string, roots *x509.CertPool) {
 	issuer := httptest.NewTLSServer(nil) // only for its certificate, which names 127.0.0.1
 	issuer.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(issuer.TLS.Certificates[0].PrivateKey)
 	require.NoError(t, err)
-	file := filepath.Join(t.TempDir(), "tls.pem")
+	file = filepath.Join(t.TempDir(), "tls.pem")
 	require.NoError(t, os.WriteFile(file, append(
 		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}),
 		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
-	roots := x509.NewCertPool()
+	roots = x509.NewCertPool()
 	roots.AddCert(issuer.Certificate())
+	return file, roots
+}
 
+func TestFollowsWithPasswordAndTLS(t *testing.T) {
+	file, roots := certificate(t)
+	addr, _ := serve(t.Context(), t, "--tls-cert", file, "--tls-key", file, "--password", "sesame")
+	primary := tls.Client(dial(t, addr), &tls.Config{RootCAs: roots, ServerName: "127.0.0.1"})
+	ask(t, primary, "AUTH sesame")
+	ask(t, primary, "SET k v")
+
+	t.Setenv("EMBER_PRIMARY_PASSWORD", "sesame")
+	local, _ := serve(t.Context(), t, "--replicaof", strings.Replace(addr, ":", " ", 1), "--primary-user", "default", "--primary-ca", file)
+	follower := dial(t, local)
+	assert.Contains(t, ask(t, follower, "SET k w"), "READONLY")
+	require.Equal(t, ":1", ask(t, primary, "WAIT 1 30000"))
+	assert.Equal(t, `"v"`, ask(t, follower, "GET k"))
+	assert.Equal(t, "+OK", ask(t, follower, "REPLICAOF NO ONE"))
+	assert.Equal(t, "+OK", ask(t, follower, "SET k w"))
+
+	ask(t, follower, "CONFIG SET tls-replication yes masterauth sesame")
+	assert.Equal(t, "+OK", ask(t, follower, "REPLICAOF "+strings.Replace(addr, ":", " ", 1)))
+	assert.Eventually(t, func() bool {
+		return strings.Contains(ask(t, follower, "INFO replication"), "failed to verify certificate")
+	},
+		30*time.Second, time.Millisecond)
+}
+
+func TestPasswordAndTLS(t *testing.T) {
+	file, roots := certificate(t)
 	t.Setenv("EMBER_PASSWORD", "sesame")
 	addr, _ := serve(t.Context(), t, "--tls-cert", file, "--tls-key", file)
 	conn := tls.Client(dial(t, addr), &tls.Config{RootCAs: roots, ServerName: "127.0.0.1"})
@@ -119,6 +149,8 @@ func TestAWrongCommandLineNamesItsFault(t *testing.T) {
 		"serve --tls-cert c":           "--tls-key",
 		"serve --maxmemory 1.5gb":      "not a whole number",
 		"serve --maxmemory-policy lru": "--maxmemory-policy",
+		"serve --replicaof localhost":  "HOST:PORT",
+		"serve --primary-tls":          "--replicaof",
 		"serve --addr=":                "--addr",
 		"serve --max-clients 0":        "--max-clients",
 	} {

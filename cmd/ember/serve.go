@@ -30,6 +30,8 @@ type serveCommand struct {
 
 	MaxMemory byteSize             `name:"maxmemory" placeholder:"SIZE" help:"Limit the data's memory, as in 256mb. As in Redis, 1k is 1000 bytes and 1kb is 1024."`
 	Policy    ember.EvictionPolicy `name:"maxmemory-policy" default:"noeviction" help:"What to do at the limit, by Redis's name, such as allkeys-lru or volatile-ttl."`
+
+	Primary primaryFlags `embed:"" group:"Following a primary"`
 }
 
 // Help is the long description that kong prints.
@@ -41,7 +43,8 @@ On SIGTERM, an interrupt or a client's SHUTDOWN, the server closes its connectio
 Examples:
 
   ember serve
-  ember serve --dir /var/lib/ember --sync everysec`
+  ember serve --dir /var/lib/ember --sync everysec
+  ember serve --addr 127.0.0.1:6380 --replicaof 127.0.0.1:6379`
 }
 
 // Validate is called by kong, and refuses flags that would not do what they say.
@@ -56,7 +59,7 @@ func (c *serveCommand) Validate() error {
 	case c.MaxClients < 1:
 		return errors.New("--max-clients must be 1 or more")
 	}
-	return nil
+	return c.Primary.check()
 }
 
 type byteSize int64
@@ -88,6 +91,10 @@ func (p *syncPolicy) UnmarshalText(text []byte) error {
 
 // Run serves until ctx ends or a client sends SHUTDOWN.
 func (c *serveCommand) Run(ctx context.Context, e *env) (err error) {
+	primary, err := c.Primary.primary()
+	if err != nil {
+		return err
+	}
 	// Listening comes first, so that a taken port is reported before a long recovery.
 	listeners, err := c.listen()
 	for _, l := range listeners {
@@ -102,6 +109,11 @@ func (c *serveCommand) Run(ctx context.Context, e *env) (err error) {
 	}
 	s := server.New(store, server.WithPassword(c.Password), server.WithMaxClients(c.MaxClients), server.WithLogger(e.log),
 		server.WithDialer(new(net.Dialer).DialContext))
+	if primary.Addr != "" { // before any client can write
+		if _, err := s.Follow(primary); err != nil {
+			return errors.Join(err, s.Close(), store.Close())
+		}
+	}
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
