@@ -67,6 +67,7 @@ func avoided(c probe.Command) bool {
 	return slices.ContainsFunc([]func(probe.Command) bool{
 		tooCostly,
 		goesUnanswered,
+		recordsStale,
 		namesWithNUL,
 		misreadByRedis,
 		packsOddly,
@@ -81,6 +82,17 @@ func avoided(c probe.Command) bool {
 // a PFADD of several elements that ran into damage. What differs later in that round is let through.
 func halfDone(c probe.Command, r resp.Value) bool {
 	return r.Kind == resp.Error && strings.HasPrefix(r.Str, "INVALIDOBJ") && c.Name() == "PFADD" && len(c) > 3
+}
+
+// recordsStale reports whether a command is an XIDMPRECORD for an entry from before the round. Ember
+// forgets the message at once, as it is past its duration, and Redis when its periodic work next runs.
+func recordsStale(c probe.Command) bool {
+	if c.Name() != "XIDMPRECORD" || len(c) != 5 {
+		return false
+	}
+	millis, _, _ := strings.Cut(c[4], "-")
+	n, err := strconv.ParseUint(strings.TrimLeft(millis, "+ "), 10, 64)
+	return err == nil && n < probe.Epoch*1000
 }
 
 // goesUnanswered reports whether a command is an AUTH that fails. Behind other commands in a pipeline, Redis gives it no reply.
