@@ -177,6 +177,7 @@ func (s *Store) shutDown() error {
 	if s.dir == nil {
 		return s.session.Engine.Close()
 	}
+	s.session.Engine.WillClose()
 	s.dir.Drain()
 	return errors.Join(s.session.Engine.Close(), s.dir.Close())
 }

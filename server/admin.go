@@ -115,9 +115,11 @@ func cmdShutdown(c *call) error {
 			return errSyntax
 		}
 	}
-	switch {
+	switch running := c.server.scripts.slow.Load(); {
 	case save && noSave, abort && (save || noSave || now || force):
 		return errSyntax
+	case !noSave && running != nil:
+		return running.busy()
 	case abort:
 		return refusal("ERR No shutdown in progress.")
 	case save:

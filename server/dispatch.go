@@ -20,7 +20,10 @@ type call struct {
 	client  *client
 	server  *Server
 	members [readAhead]string // room for prefetch
-	held    []byte            // requests for the followers, until the transaction has committed
+
+	script     *scriptRun // nil unless a script is calling
+	scriptRoom scriptRun
+	held       []byte // requests for the followers, until the transaction has committed
 }
 
 // handle takes one request through the checks, and runs or queues it.
@@ -47,6 +50,9 @@ func (c *client) handle(args []string) {
 	}
 	if err == nil {
 		err = c.permit(cmd)
+	}
+	if err == nil && c.server.scripts.slow.Load() != nil {
+		err = c.sitOutScript(cmd)
 	}
 
 	switch {

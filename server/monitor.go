@@ -49,14 +49,23 @@ func (s *Server) editMonitors(edit func([]*client) []*client) {
 }
 
 func (c *client) feedMonitors(cmd *command, args []string) {
+	if c.server.monitors.Load() != nil && cmd.flags&(flagAdmin|flagSkipMonitor) == 0 {
+		c.showMonitors(cmd.redact(args))
+	}
+}
+
+func (c *client) showMonitors(args []string) {
 	monitors := c.server.monitors.Load()
-	if monitors == nil || cmd.flags&(flagAdmin|flagSkipMonitor) != 0 {
+	if monitors == nil {
 		return
 	}
 	now := c.server.engine.Clock().Now()
 	peer, _ := c.addresses()
+	if c.call.script != nil {
+		peer = "lua"
+	}
 	b := fmt.Appendf(nil, "%d.%06d [%d %s]", now.Unix(), now.Nanosecond()/1000, c.state.db, peer)
-	for _, arg := range cmd.redact(args) {
+	for _, arg := range args {
 		b = resp.AppendQuoted(append(b, ' '), arg)
 	}
 	line := string(b)

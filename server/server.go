@@ -67,6 +67,7 @@ type Server struct {
 
 	done        chan struct{} // closed when the server stops
 	goroutines  sync.WaitGroup
+	scripts     scripting
 	watches     watches
 	replication replication
 	tracking    tracking

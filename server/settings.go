@@ -22,6 +22,7 @@ type config struct {
 	password     string
 	maxClients   int64
 	maxBulk      int64
+	busyMillis   int64
 	trackedKeys  int64
 	outputLimits [classes]outputLimit
 
@@ -34,7 +35,7 @@ type config struct {
 
 func newConfig(o serveropt.Options) *config {
 	c := &config{
-		password: o.Password, maxClients: 10_000, maxBulk: resp.MaxBulk, trackedKeys: 1_000_000,
+		password: o.Password, maxClients: 10_000, maxBulk: resp.MaxBulk, busyMillis: 5000, trackedKeys: 1_000_000,
 		slowMicros: 10_000, slowEntries: 128, slowArgs: 32, slowArgBytes: 128,
 		backlogBytes: 16 << 20, backlogSeconds: 3600, pingSeconds: 10, linkSeconds: 60,
 		outputLimits: [classes]outputLimit{
@@ -111,6 +112,7 @@ func (s *settings) list() []setting {
 		integer("maxclients", &s.maxClients, 1, math.MaxUint32),
 		size("proto-max-bulk-len", &s.maxBulk, 1<<20, resp.MaxBulk),
 		integer("tracking-table-max-keys", &s.trackedKeys, 0, unbounded),
+		integer("busy-reply-threshold lua-time-limit", &s.busyMillis, 0, unbounded),
 		integer("slowlog-log-slower-than", &s.slowMicros, -1, unbounded),
 		integer("slowlog-max-len", &s.slowEntries, 0, unbounded),
 		integer("slowlog-entry-max-argc", &s.slowArgs, 2, math.MaxInt32),

@@ -61,6 +61,8 @@ func groups() []group {
 		{"connection", 0, connectionCommands},
 		{"connection", 0, clientCommands},
 		{"transactions", aclTransaction, transactionCommands},
+		{"scripting", aclScripting, scriptCommands},
+		{"scripting", aclScripting, functionCommands},
 		{"pubsub", 0, pubsubCommands},
 		{"server", 0, commandCommands},
 		{"server", 0, configCommands},

@@ -27,10 +27,11 @@ type Edit struct {
 	lastHash uint64
 
 	// For the memory limit.
-	mayEvict bool // this is a caller's command, not the engine's own work
-	newest   newest
-	openSize int64 // of the value last opened
-	dice     uint64
+	overdraws bool // nothing is refused that could fit at all
+	mayEvict  bool // this is a caller's command, not the engine's own work
+	newest    newest
+	openSize  int64 // of the value last opened
+	dice      uint64
 
 	out    *effect.Writer // &writer, or nil if nobody wants the effects
 	writer effect.Writer

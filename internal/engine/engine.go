@@ -42,6 +42,7 @@ type Engine struct {
 	libraries Libraries
 
 	usage          atomic.Pointer[usage]
+	closing        atomic.Bool
 	leases         atomic.Int32 // how many are out
 	packing        atomic.Pointer[Packing]
 	observers      atomic.Pointer[[]*Observer]
@@ -109,9 +110,16 @@ func (g *Engine) lead(prepare func()) error {
 	return err
 }
 
+// WillClose asks whatever could hold the locks for long to give them up.
+func (g *Engine) WillClose() { g.closing.Store(true) }
+
+// Closing reports whether WillClose or Close has been called.
+func (g *Engine) Closing() bool { return g.closing.Load() }
+
 // Close waits for running commands, ends blocked ones and feeds, and drops the
 // data. The log is the caller's to close, afterwards. A second call gives Closed.
 func (g *Engine) Close() error {
+	g.WillClose()
 	err := g.exclusively(func() {
 		g.closed = true
 		g.announceMisses.Add(1) // so that Peek leaves every key to a reader who will find the engine closed

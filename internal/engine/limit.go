@@ -120,7 +120,7 @@ func (e *Edit) admit(n int64) error {
 	if e.openSize = 0; n+opened > m.Bytes {
 		return errs.OutOfMemory
 	}
-	if m.Policy != evict.NoEviction && !m.stuck.Load() {
+	if e.overdraws || m.Policy != evict.NoEviction && !m.stuck.Load() {
 		return nil
 	}
 	used := m.granted.Load()

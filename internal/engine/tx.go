@@ -89,6 +89,13 @@ func (sc Scope) Attempt(fn func() error) error {
 	return err
 }
 
+// Overdraw lets the scope's transaction go over the memory limit. It must be turned off before that ends.
+func (sc Scope) Overdraw(on bool) {
+	if e := sc.session.tx.view.edit; e != nil {
+		e.overdraws = on
+	}
+}
+
 // Events returns how many events the scope's transaction has caused so far.
 func (sc Scope) Events() int {
 	if e := sc.session.tx.view.edit; e != nil {

@@ -1,0 +1,154 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+
+	"github.com/ember/ember"
+	"github.com/ember/ember/internal/engine"
+	"github.com/ember/ember/internal/script"
+)
+
+const (
+	// maxScriptWrites is how much memory the writes of one script may take, until they commit.
+	maxScriptWrites = 1 << 30
+	// writeOverhead is about what the undo and the events of a command take beside its words.
+	writeOverhead = 192
+)
+
+// A scriptRun is a script's way to the server: a script.Host.
+type scriptRun struct {
+	call     *call
+	name     string
+	request  []string
+	function bool
+	flags    script.Flags
+	written  int64       // bytes
+	slow     *slowScript // nil while it is brief
+}
+
+// announceScript shows monitors a request before the commands of its script.
+func (c *call) announceScript() { c.client.showMonitors(c.args.all) }
+
+// runScript runs a script or a function, in the transaction that c is in. One that is halted is undone.
+func (c *call) runScript(name string, flags script.Flags, run func(script.Host) error) error {
+	cmd, db := c.cmd, c.client.state.db
+	if err := c.admitScript(flags); err != nil {
+		return err
+	}
+	if cmd.flags&flagReadOnly != 0 {
+		flags |= script.NoWrites
+	}
+	c.script = &c.scriptRoom
+	*c.script = scriptRun{call: c, name: name, request: c.args.all, function: strings.HasPrefix(cmd.name, "fcall"), flags: flags}
+	defer func() {
+		c.script.end()
+		c.script, c.scriptRoom = nil, scriptRun{}
+		c.selectDB(db)
+	}()
+
+	var failure *script.Error
+	start := c.reply.position()
+	_ = c.scope().Attempt(func() error {
+		c.scope().Overdraw(flags&script.AllowOOM != 0)
+		defer c.scope().Overdraw(false)
+		if failure, _ = errors.AsType[*script.Error](run(c.script)); failure != nil && failure.Halted {
+			return failure
+		}
+		return nil
+	})
+	switch {
+	case failure == nil:
+		return nil
+	case !failure.FromCommand:
+		return refusal(failure.Text)
+	}
+	c.reply.rewind(start)
+	c.reply.Error(failure.Text) // it is in the statistics of errors already
+	c.client.tally(cmd).failed++
+	return nil
+}
+
+// admitScript refuses beforehand a script that declares what it cannot do here.
+func (c *call) admitScript(flags script.Flags) error {
+	if flags&(script.Undeclared|script.NoWrites) != 0 {
+		return nil
+	}
+	err := c.scope().All().Write(func(e *engine.Edit) error { return e.AdmitBytes(0) })
+	switch {
+	case errors.Is(err, ember.ErrReadOnly):
+		return refusal("READONLY Can not run script with write flag on readonly replica")
+	case c.cmd.flags&flagReadOnly != 0:
+		return refusal("ERR Can not execute a script with write flag using *_ro command.")
+	case !errors.Is(err, ember.ErrOutOfMemory):
+		return err
+	case flags&script.AllowOOM == 0:
+		return refusal("OOM allow-oom flag is not set on the script, can not run it when used memory > 'maxmemory'")
+	}
+	return nil
+}
+
+// Call runs a command of the script. Its reply is taken back from the client's, and lasts until that is next written.
+func (r *scriptRun) Call(args []string, resp3 bool) []byte {
+	c := r.call
+	start, clientRESP3 := len(c.reply.Buf), c.reply.RESP3
+	c.reply.RESP3 = resp3
+	c.runFromScript(args)
+	reply := c.reply.Buf[start:]
+	c.reply.Buf, c.reply.RESP3 = c.reply.Buf[:start], clientRESP3
+	return reply
+}
+
+// runFromScript is handle for a command that a script calls.
+func (c *call) runFromScript(args []string) {
+	r := c.script
+	cmd, err := c.server.table.find(args, &c.args.scratch)
+	switch {
+	case cmd == nil:
+		err = refusal("ERR Unknown Redis command called from script")
+	case err != nil:
+		err = refusal("ERR Wrong number of args calling Redis command from script")
+	case cmd.flags&flagNoScript != 0:
+		err = refusal("ERR This Redis command is not allowed from script")
+	case r.flags&script.NoWrites != 0 && cmd.flags&(flagWrite|flagMayReplicate) != 0:
+		err = refusal("ERR Write commands are not allowed from read-only scripts.")
+	}
+	if err != nil {
+		if cmd != nil {
+			c.client.tally(cmd).rejected++
+		}
+		c.fail(err)
+		return
+	}
+
+	events := c.scope().Events()
+	c.run(cmd, args)
+	if events = c.scope().Events() - events; events > 0 {
+		c.scope().Overdraw(true) // as in Redis, the memory limit does not stop a script halfway
+		r.written += int64(events) * writeOverhead
+		for _, arg := range args {
+			r.written += int64(len(arg))
+		}
+	}
+}
+
+// Permits is redis.acl_check_cmd.
+func (r *scriptRun) Permits(args []string) (bool, error) {
+	c := r.call
+	cmd, err := c.server.table.find(args, &c.args.scratch)
+	switch {
+	case cmd == nil:
+		return false, refusal("ERR Invalid command passed to redis.acl_check_cmd()")
+	case err != nil:
+		return false, refusal("ERR Wrong number of args for redis.acl_check_cmd()")
+	}
+	return true, nil
+}
+
+// Log is redis.log.
+func (r *scriptRun) Log(level int, message string) {
+	levels := [...]slog.Level{slog.LevelDebug, slog.LevelDebug, slog.LevelInfo, slog.LevelWarn}
+	r.call.server.log.Log(context.Background(), levels[level], "a script's message", "text", message)
+}
