@@ -1,8 +1,6 @@
 package ember
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -71,11 +69,8 @@ func (s *Store) ImportRDB(r io.Reader, o ImportOptions) (ImportResult, error) {
 	if err := s.alive(); err != nil {
 		return ImportResult{}, err
 	}
-	g, in := s.session.Engine, bufio.NewReaderSize(r, 256<<10)
-	file, err := transfer.Read(in, g, transfer.ReadOptions{Skip: o.SkipUnsupported, MaxBytes: g.Limit().Bytes, Progress: o.Progress})
-	if err == nil {
-		err = checkEnd(in)
-	}
+	g := s.session.Engine
+	file, err := transfer.ReadAll(r, g, transfer.ReadOptions{Skip: o.SkipUnsupported, MaxBytes: g.Limit().Bytes, Progress: o.Progress})
 	if err == nil {
 		err = s.scope().Load(file.Image, engine.LoadMode(o.Mode))
 	}
@@ -87,20 +82,6 @@ func (s *Store) ImportRDB(r io.Reader, o ImportOptions) (ImportResult, error) {
 		result.Skipped = append(result.Skipped, Skipped(skipped))
 	}
 	return result, nil
-}
-
-// checkEnd refuses what follows an RDB file, as it may be later writes. It lets
-// pass the mark of 40 hex digits that "redis-cli --rdb -" cannot cut off a pipe.
-func checkEnd(r *bufio.Reader) error {
-	const markBytes = 40
-	rest, err := r.Peek(markBytes + 1)
-	switch {
-	case err != nil && !errors.Is(err, io.EOF):
-		return err
-	case len(rest) == 0 || len(rest) == markBytes && strings.Trim(string(rest), "0123456789abcdef") == "":
-		return nil
-	}
-	return fmt.Errorf("%w: %.16q follows the end of the RDB data; an append-only file cannot be imported", ErrCorrupt, rest)
 }
 
 // An RDBTarget is the oldest server that must be able to load an export.

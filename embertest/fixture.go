@@ -1,6 +1,7 @@
 package embertest
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,8 +14,12 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/ember/ember"
+	"github.com/ember/ember/internal/engine"
+	"github.com/ember/ember/internal/rdb"
 	"github.com/ember/ember/internal/resp"
+	"github.com/ember/ember/internal/seam"
 	"github.com/ember/ember/internal/serveropt"
+	"github.com/ember/ember/internal/transfer"
 	"github.com/ember/ember/server"
 )
 
@@ -24,6 +29,8 @@ import (
 // with [WithFixture]; its TTLs count from the loading.
 //
 // A fixture holds data, so commands that block, subscribe or set up a server are refused.
+//
+// The file may also be an RDB file of Redis or Valkey. Its keys get the TTLs that they had when it was saved.
 func LoadFixture(path string) (*ember.Store, error) {
 	store := ember.New(ember.WithSeed(1))
 	if err := loadFile(store, path); err != nil {
@@ -32,8 +39,8 @@ func LoadFixture(path string) (*ember.Store, error) {
 	return store, nil
 }
 
-// Load runs a file of commands, in the form that [LoadFixture] takes, and fails the test
-// if one fails. They are not recorded, meet no faults, and start in database 0.
+// Load loads a file of either form that [LoadFixture] takes, and fails the test if it
+// cannot. Its commands are not recorded, meet no faults, and start in database 0.
 func (f *Fake) Load(path string) {
 	if err := loadFile(f.Store, path); err != nil {
 		f.tb.Helper()
@@ -54,13 +61,25 @@ func loadFile(store *ember.Store, path string) error {
 	if err != nil {
 		return err
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
+	if rdb.IsFile(data) {
+		err = loadRDB(store, data)
+	} else if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
 		err = load(store, string(data))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
+}
+
+// loadRDB gives keys the TTLs that they had when the file was saved, or a fixture would wither as it aged.
+func loadRDB(store *ember.Store, data []byte) error {
+	scope := seam.ScopeOf(store)
+	file, err := transfer.ReadAll(bytes.NewReader(data), scope.Session().Engine, transfer.ReadOptions{Rebase: true})
+	if err != nil {
+		return err
+	}
+	return scope.Load(file.Image, engine.Overwrite)
 }
 
 // A line is a command and its place in the text.

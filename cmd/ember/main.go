@@ -19,8 +19,10 @@ type cli struct {
 	LogLevel  slog.Level `default:"info" placeholder:"LEVEL" help:"Log nothing below this level: debug, info, warn or error."`
 	LogFormat string     `default:"text" enum:"text,json" help:"Write the log, on standard error, as text or json."`
 
-	Serve serveCommand `cmd:"" help:"Serve a store to Redis clients."`
-	Check checkCommand `cmd:"" help:"Verify and summarise a store's directory, or salvage a damaged one."`
+	Serve  serveCommand  `cmd:"" help:"Serve a store to Redis clients."`
+	Check  checkCommand  `cmd:"" help:"Verify and summarise a store's directory, or salvage a damaged one."`
+	Import importCommand `cmd:"" help:"Load an RDB file of Redis or Valkey into a store."`
+	Export exportCommand `cmd:"" help:"Write a store as an RDB file for Redis or Valkey."`
 }
 
 // env is what a subcommand is given besides its flags.

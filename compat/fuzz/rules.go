@@ -27,6 +27,10 @@ func canonical(c probe.Command, r resp.Value) resp.Value {
 		}
 	case "GEODIST", "GEOSEARCH", "GEORADIUS", "GEORADIUS_RO", "GEORADIUSBYMEMBER", "GEORADIUSBYMEMBER_RO":
 		return withoutFarDecimals(r)
+	case "DUMP":
+		if r.Kind == resp.Bulk && !r.Nil {
+			r.Str = "a payload" // Ember's is in an older format
+		}
 	case "XINFO":
 		return probe.WithoutStreamInternals(r)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"sync"
 
 	"github.com/ember/ember/internal/errs"
@@ -112,4 +113,13 @@ func inspect(fsys vfs.FS, dir string, store Store, progress Progress) (*inspecti
 	}
 	in.store = &metered{Store: newTidy(store), progress: progress, total: total}
 	return in, nil
+}
+
+// Holds reports whether dir has a store in it, or a part of one.
+func Holds(fsys vfs.FS, dir string) (bool, error) {
+	l, err := place{fsys, dir}.list()
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return !l.empty(), err
 }

@@ -19,6 +19,7 @@
 package rdb
 
 import (
+	"bytes"
 	"fmt"
 	"hash/crc64"
 )
@@ -56,6 +57,11 @@ func (v Version) magic() string {
 		return fmt.Sprintf("VALKEY%03d", v)
 	}
 	return fmt.Sprintf("REDIS%04d", v)
+}
+
+// IsFile reports whether data starts as a file does.
+func IsFile(data []byte) bool {
+	return bytes.HasPrefix(data, []byte("REDIS0")) || bytes.HasPrefix(data, []byte("VALKEY0"))
 }
 
 // firstSummed is the version from which a file ends with a checksum.

@@ -138,7 +138,7 @@ func (in *input) group(s *stream.Stream, code byte) {
 
 	var pending []stream.Pending
 	for range in.times {
-		pending = append(pending, stream.Pending{ID: in.rawID(), Time: in.int64(), Deliveries: int64(in.length())})
+		pending = append(pending, stream.Pending{ID: in.rawID(), Time: max(in.int64(), 0), Deliveries: int64(in.length())})
 	}
 	// Each must be claimed once: by a consumer, or by the list of released entries.
 	unclaimed := make(map[stream.ID]*stream.Pending, len(pending))

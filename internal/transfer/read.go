@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 
 	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/errs"
+	"github.com/ember/ember/internal/number"
 	"github.com/ember/ember/internal/rdb"
 )
 
@@ -22,6 +24,8 @@ const progressBytes = 1 << 20
 type ReadOptions struct {
 	// KeepExpired keeps the keys and fields whose deadline has passed, as a replica must.
 	KeepExpired bool
+	// Rebase moves every deadline, so that it is as far off as it was when the file says that it was saved.
+	Rebase bool
 	// Skip lists what Ember cannot hold, which is otherwise an error that matches errors.ErrUnsupported.
 	Skip bool
 	// MaxBytes, unless 0, is the heap past which reading ends with errs.OutOfMemory.
@@ -51,6 +55,7 @@ type reader struct {
 	options ReadOptions
 	builder *engine.Builder
 	maker   maker
+	shift   int64 // what is added to deadlines
 }
 
 // Read takes one file from r, and not a byte more, and returns it as an image for g, which it does not change.
@@ -85,10 +90,37 @@ func Read(r *bufio.Reader, g *engine.Engine, o ReadOptions) (Contents, error) {
 	return rd.Contents, nil
 }
 
+// ReadAll is Read for a source that must end where the file does.
+func ReadAll(r io.Reader, g *engine.Engine, o ReadOptions) (Contents, error) {
+	in := bufio.NewReaderSize(r, 256<<10)
+	file, err := Read(in, g, o)
+	if err != nil {
+		return Contents{}, err
+	}
+	return file, checkEnd(in)
+}
+
+// checkEnd refuses what follows an RDB file, as it may be later writes. It lets
+// pass the mark of 40 hex digits that "redis-cli --rdb -" cannot cut off a pipe.
+func checkEnd(r *bufio.Reader) error {
+	const markBytes = 40
+	rest, err := r.Peek(markBytes + 1)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return err
+	case len(rest) == 0 || len(rest) == markBytes && strings.Trim(string(rest), "0123456789abcdef") == "":
+		return nil
+	}
+	return fmt.Errorf("%w: %.16q follows the end of the RDB data; an append-only file cannot be imported", errs.Corrupt, rest)
+}
+
 func (r *reader) take(record *rdb.Record) error {
 	switch record.Role {
 	case rdb.Aux:
 		r.Aux[strings.Clone(record.Name)] = strings.Clone(record.Text)
+		if saved, ok := number.ParseInt(record.Text); ok && record.Name == "ctime" && r.options.Rebase {
+			r.shift = r.maker.now - min(max(saved, 0), math.MaxUint32)*1000
+		}
 	case rdb.Library:
 		r.builder.AddLibrary(record.Name, record.Text)
 	case rdb.ModuleData:
@@ -102,7 +134,17 @@ func (r *reader) take(record *rdb.Record) error {
 	return nil
 }
 
+func (r *reader) rebase(deadline *int64) {
+	if *deadline != 0 && *deadline <= math.MaxInt64-max(r.shift, 0) {
+		*deadline = max(*deadline+r.shift, 1)
+	}
+}
+
 func (r *reader) key(record *rdb.Record) error {
+	r.rebase(&record.Deadline)
+	for i := range record.Deadlines {
+		r.rebase(&record.Deadlines[i])
+	}
 	switch {
 	case passed(record.Deadline, r.maker.now):
 		r.Expired++
