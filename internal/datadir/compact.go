@@ -14,13 +14,16 @@ import (
 //
 // Compaction starts when the files reach 1.5 times the live data plus the
 // slack. The new snapshot makes that 2.5 times, which leaves half the live
-// data plus 40 MB for the writes that arrive meanwhile. Writers that are
-// faster than that are not held back: the files shrink when they slow down.
+// data plus the slack for the writes that arrive meanwhile, and 16 MB to spare.
+// Writers that would need more are slowed down: see pacer.
 const DefaultSlack = 24 << 20
 
-// grew notes a write to the log, and starts a compaction if one is due.
+// grew notes a write to the log, paces it if a snapshot is running, and starts a compaction if one is due.
 func (d *Dir) grew(bytes int64) {
 	logBytes := d.logBytes.Add(bytes)
+	if p := d.pacer.Load(); p != nil {
+		p.wrote(bytes)
+	}
 	if logBytes < d.review.Load() {
 		return
 	}
@@ -95,7 +98,10 @@ func (d *Dir) snapshot(workers int) error {
 	}
 	d.mu.Lock()
 	d.status.Snapshotting = true
+	share := d.status.SnapshotBytes/2 + d.opts.Slack // one for the log before a snapshot, and one beside it
 	d.mu.Unlock()
+	p := newPacer(max(2*share-d.logBytes.Load(), share/2), d.took, d.store.Size)
+	d.pacer.Store(p)
 
 	err := d.addLog()
 	if err == nil {
@@ -105,6 +111,8 @@ func (d *Dir) snapshot(workers int) error {
 	if d.Log.Err() == nil {
 		err = errors.Join(err, d.sweep(d.manifest))
 	}
+	d.pacer.Store(nil)
+	d.took = p.end()
 
 	d.mu.Lock()
 	defer d.mu.Unlock()

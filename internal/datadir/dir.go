@@ -59,13 +59,15 @@ type Dir struct {
 	lock  io.Closer
 
 	logBytes atomic.Int64
-	review   atomic.Int64 // the logBytes at which compaction is next considered
+	review   atomic.Int64          // the logBytes at which compaction is next considered
+	pacer    atomic.Pointer[pacer] // nil unless a snapshot is running
 
 	// turn is held to write a snapshot, and guards the fields beside it.
 	turn     chan struct{}
 	manifest manifest
 	segments []*wal.Segment // one for each of the manifest's logs
 	number   uint64         // the highest given to a file
+	took     time.Duration  // by the last snapshot
 
 	jobs       sync.WaitGroup // snapshots, running or waiting
 	mu         sync.Mutex

@@ -42,7 +42,7 @@ const (
 type Options struct {
 	// Interval is zero if Wait is to sync. Otherwise Wait only writes, and a sync follows within this time.
 	Interval time.Duration
-	// Grew is told the size of each write, with no lock held. Its calls do not overlap.
+	// Grew is told the size of each write, with no lock held. Its calls do not overlap, and it may wait, to slow the log down.
 	Grew func(bytes int64)
 	// Failed is told of the log's first failure, with no lock held.
 	Failed func(error)
