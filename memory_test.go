@@ -3,7 +3,6 @@ package ember_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ember/ember"
+	"github.com/ember/ember/internal/heap/heaptest"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -220,13 +220,6 @@ func TestConcurrentWritersStayUnderTheLimit(t *testing.T) {
 	require.InDelta(t, 190_000, usedBytes(s), 10_000)
 }
 
-func liveHeap() int64 {
-	var m runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&m)
-	return int64(m.HeapAlloc)
-}
-
 func TestTheLimitIsInRealBytesForEveryType(t *testing.T) {
 	const limit = 2 << 20
 	for name, add := range map[string]func(s *ember.Store, key, member string, i int) error{
@@ -238,7 +231,7 @@ func TestTheLimitIsInRealBytesForEveryType(t *testing.T) {
 		"bitmap": func(s *ember.Store, k, _ string, i int) error { return errOf(s.SetBit(k, int64(i*977%100_000), true)) },
 		"hll":    func(s *ember.Store, k, m string, i int) error { return errOf(s.PFAdd(k+m[len(m)-1:], m, k, m[1:])) },
 	} {
-		before := liveHeap()
+		before := heaptest.Live()
 		s := ember.New(ember.WithMaxMemory(limit, ember.AllKeysLFU))
 		for i, key, left := 0, "", 0; i%1000 != 0 || must(s.Stats()).Evictions < 200; i, left = i+1, left-1 {
 			if left == 0 {
@@ -246,7 +239,7 @@ func TestTheLimitIsInRealBytesForEveryType(t *testing.T) {
 			}
 			require.NoError(t, add(s, key, fmt.Sprintf("member:%025d", i), i))
 		}
-		assert.InDelta(t, 0.975, float64(liveHeap()-before)/limit, 0.125, name)
+		assert.InDelta(t, 0.975, float64(heaptest.Live()-before)/limit, 0.125, name)
 		require.NoError(t, s.Close())
 	}
 }

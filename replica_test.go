@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ember/ember"
+	"github.com/ember/ember/internal/heap/heaptest"
 	"github.com/ember/ember/internal/history"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -99,11 +100,11 @@ func TestAStalledReplicaCostsBoundedMemoryAndSyncsAfresh(t *testing.T) {
 	r := replicaOf(t, s, ember.WithReplicaBacklog(100_000), ember.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
 	feed := must(r.Changes(ember.FeedOptions{}))
 	stall(t, r, func() {
-		before := liveHeap()
+		before := heaptest.Live()
 		for i := range 5000 {
 			require.NoError(t, s.Set("k", strings.Repeat("v", i)))
 		}
-		require.Less(t, liveHeap()-before, int64(1<<20), "of 12 MB written")
+		require.Less(t, heaptest.Live()-before, int64(1<<20), "of 12 MB written")
 		require.EqualValues(t, 5000, r.Lag())
 		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 		defer cancel()

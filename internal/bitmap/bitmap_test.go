@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/ember/ember/internal/heap/heaptest"
 )
 
 func noise(r *rand.Rand, n int) []byte {
@@ -210,24 +212,18 @@ func TestBorrowedIsCopied(t *testing.T) {
 }
 
 func TestSizeIsTheHeaps(t *testing.T) {
-	live := func() int64 {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return int64(stats.HeapAlloc)
-	}
 	r := rand.New(rand.NewPCG(3, 0))
 	for _, n := range []int{700, 20_000, 600_000} {
 		data := string(noise(r, n))
 		all := make([]*Bitmap, 0, 4<<20/n+2)
-		before, size := live(), int64(0)
+		before, size := heaptest.Live(), int64(0)
 		for len(all)+2 <= cap(all) {
 			all = append(all, New(data), Counted(data))
 		}
 		for b := range slices.Values(all) {
 			size += b.Size()
 		}
-		require.InEpsilon(t, live()-before, size, 0.03)
+		require.InEpsilon(t, heaptest.Live()-before, size, 0.03)
 		runtime.KeepAlive(data)
 
 		all[0].Write(0, string(make([]byte, n)))

@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/ember/ember/internal/heap/heaptest"
 )
 
 var usual = Packing{MaxFields: 512, MaxLen: 64, Salt: 1}
@@ -143,15 +145,9 @@ func TestRandomFieldsAreEven(t *testing.T) {
 }
 
 func TestSizeIsTheHeap(t *testing.T) {
-	live := func() int64 {
-		var m runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&m)
-		return int64(m.HeapAlloc)
-	}
 	for _, c := range []struct{ hashes, fields, deadline int }{{10_000, 5, 0}, {1, 50_000, 0}, {1, 50_000, 1}} {
 		hashes := make([]*Hash, c.hashes)
-		before, size := live(), int64(0)
+		before, size := heaptest.Live(), int64(0)
 		for i := range hashes {
 			hashes[i] = new(Hash)
 			for n := range c.fields {
@@ -161,7 +157,7 @@ func TestSizeIsTheHeap(t *testing.T) {
 			}
 			size += hashes[i].Size()
 		}
-		assert.InEpsilon(t, live()-before, size, 0.1, "%+v", c)
+		assert.InEpsilon(t, heaptest.Live()-before, size, 0.1, "%+v", c)
 		runtime.KeepAlive(hashes)
 	}
 }

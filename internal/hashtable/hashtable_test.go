@@ -5,13 +5,14 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
-	"runtime"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/ember/ember/internal/heap/heaptest"
 )
 
 func newRand(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 1)) }
@@ -177,21 +178,13 @@ func TestRandomIsUniform(t *testing.T) {
 	}
 }
 
-func liveHeap() int64 {
-	var m runtime.MemStats
-	runtime.GC()
-	runtime.GC() // pools take two
-	runtime.ReadMemStats(&m)
-	return int64(m.HeapAlloc)
-}
-
 func TestSize(t *testing.T) {
 	// Segments are as full as at a million entries, which is sixteen times this.
 	const n = 62_500
 	for valueLen, limit := range map[int]int64{0: 30, 8: 39, 32: 70, 500: 600} {
-		before := liveHeap()
+		before := heaptest.Live()
 		table := filled(1, 0, n, strings.Repeat("v", valueLen))
-		assert.InEpsilon(t, liveHeap()-before, table.Size(), 0.03)
+		assert.InEpsilon(t, heaptest.Live()-before, table.Size(), 0.03)
 		assert.LessOrEqual(t, table.Size(), limit*n, "values of %d bytes", valueLen)
 		for i := 100; i < n; i++ {
 			table.Delete(member(i))

@@ -4,12 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/ember/ember/internal/heap/heaptest"
 )
 
 const testSeed = Seed(7)
@@ -152,23 +153,16 @@ func TestRandomReachesEveryKey(t *testing.T) {
 	require.Equal(t, slices.Sorted(maps.Keys(p.model)), slices.Sorted(maps.Keys(seen)))
 }
 
-func liveHeap() int64 {
-	var m runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&m)
-	return int64(m.HeapAlloc)
-}
-
 func TestBytesIsTheRealHeapAndComesBack(t *testing.T) {
 	const n = 100_000
 	key := func(i int) string { return fmt.Sprintf("key:%012d", i) }
 	var s Shard
 	s.Init(testSeed)
-	before := liveHeap()
+	before := heaptest.Live()
 	for i := range n {
 		s.Put(0, testSeed.Hash(key(i)), NewInline(key(i), key(i)+key(i), 0, 1))
 	}
-	require.InEpsilon(t, liveHeap()-before, s.Bytes(), 0.02)
+	require.InEpsilon(t, heaptest.Live()-before, s.Bytes(), 0.02)
 	require.LessOrEqual(t, s.Bytes(), int64(87*n))
 	for i := range n {
 		s.Delete(0, testSeed.Hash(key(i)), key(i))

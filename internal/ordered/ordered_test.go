@@ -3,13 +3,14 @@ package ordered
 import (
 	"cmp"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/ember/ember/internal/heap/heaptest"
 )
 
 func TestMatchesASortedSlice(t *testing.T) {
@@ -61,20 +62,14 @@ func TestGoroutinesCloneOneTree(t *testing.T) {
 }
 
 func TestSizeIsNearTheHeap(t *testing.T) {
-	live := func() int64 {
-		var m runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&m)
-		return int64(m.HeapAlloc)
-	}
 	rng := rand.New(rand.NewPCG(1, 2))
 	for _, scatter := range []uint64{1, 1 << 60} {
-		before := live()
+		before := heaptest.Live()
 		tree := New(func(a, b [3]uint64) bool { return a[0] < b[0] })
 		for n := range uint64(50_000) {
 			tree.Set([3]uint64{n + rng.Uint64N(scatter)})
 		}
-		used := live() - before
+		used := heaptest.Live() - before
 		assert.InEpsilon(t, used, tree.Size(), 0.3, "%d bytes in use, %d estimated", used, tree.Size())
 	}
 }

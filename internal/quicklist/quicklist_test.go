@@ -3,7 +3,6 @@ package quicklist
 import (
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/ember/ember/internal/heap/heaptest"
 )
 
 // A twin is a list and the slice that it should equal.
@@ -164,23 +165,15 @@ func TestOverwritingKeepsNodesSmall(t *testing.T) {
 	}
 }
 
-func heapInUse() int64 {
-	runtime.GC()
-	runtime.GC()
-	var m runtime.MemStats
-	runtime.ReadMemStats(&m)
-	return int64(m.HeapAlloc)
-}
-
 func TestSizeIsTrueAndSmall(t *testing.T) {
 	const n = 1_000_000
 	value := []string{strings.Repeat("v", 32)}
-	before := heapInUse()
+	before := heaptest.Live()
 	l := new(List)
 	for range n {
 		l.Push(Front, value, DefaultLimit)
 	}
-	assert.InEpsilon(t, heapInUse()-before, l.Size(), 0.005)
+	assert.InEpsilon(t, heaptest.Live()-before, l.Size(), 0.005)
 	assert.LessOrEqual(t, l.Size(), int64(34*n))
 
 	var most []int

@@ -5,7 +5,6 @@ import (
 	"iter"
 	"math"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"sort"
 	"strings"
@@ -14,6 +13,8 @@ import (
 	"github.com/google/btree"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/ember/ember/internal/heap/heaptest"
 )
 
 // modelled is a tree with the google/btree that it must agree with.
@@ -165,13 +166,6 @@ func TestWalksStopWhenAsked(t *testing.T) {
 	}
 }
 
-func liveHeap() int64 {
-	runtime.GC()
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	return int64(stats.HeapAlloc)
-}
-
 func shuffled(n int) []key {
 	keys := numbered(n)
 	rand.New(rand.NewPCG(3, 4)).Shuffle(n, func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
@@ -180,11 +174,11 @@ func shuffled(n int) []key {
 
 func TestSizeFollowsTheHeap(t *testing.T) {
 	keys := shuffled(100_000)
-	before, tree := liveHeap(), new(Tree)
+	before, tree := heaptest.Live(), new(Tree)
 	for _, k := range keys {
 		tree.Insert(k.score, k.member)
 	}
-	assert.InEpsilon(t, liveHeap()-before, tree.Size(), 0.03)
+	assert.InEpsilon(t, heaptest.Live()-before, tree.Size(), 0.03)
 	assert.Less(t, tree.Size(), int64(37*len(keys)))
 
 	for _, k := range keys[1000:] {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/ember/ember/internal/heap/heaptest"
 )
 
 var defaults = Config{MaxInts: 512, MaxEntries: 128, MaxValue: 64, Salt: 1}
@@ -134,20 +136,13 @@ func TestAlgebra(t *testing.T) {
 }
 
 func TestSizeIsTheHeap(t *testing.T) {
-	live := func() int64 {
-		var m runtime.MemStats
-		runtime.GC()
-		runtime.GC() // pools take two
-		runtime.ReadMemStats(&m)
-		return int64(m.HeapAlloc)
-	}
 	for _, members := range [][]string{numbered("", 100), numbered("m", 20), numbered("m", 200)} {
 		sets := make([]*Set, 500)
-		before := live()
+		before := heaptest.Live()
 		for i := range sets {
 			sets[i] = of(defaults, members...)
 		}
-		assert.InEpsilon(t, live()-before, sets[0].Size()*int64(len(sets)), 0.05)
+		assert.InEpsilon(t, heaptest.Live()-before, sets[0].Size()*int64(len(sets)), 0.05)
 		runtime.KeepAlive(sets)
 	}
 }

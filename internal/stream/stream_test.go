@@ -6,13 +6,14 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/ember/ember/internal/heap/heaptest"
 )
 
 type modelEntry struct {
@@ -173,22 +174,14 @@ func TestDigestIgnoresOnlyOrder(t *testing.T) {
 	}
 }
 
-func heapInUse() int64 {
-	runtime.GC()
-	runtime.GC()
-	var m runtime.MemStats
-	runtime.ReadMemStats(&m)
-	return int64(m.HeapAlloc)
-}
-
 func TestSizeIsTrue(t *testing.T) {
 	const n = 100_000
-	before := heapInUse()
+	before := heaptest.Live()
 	s, fields := new(Stream), []string{"field", strings.Repeat("v", 32)}
 	for i := range uint64(n) {
 		s.Append(ID{1 + i/10, i % 10}, fields, s.Full(fields, Limits{100, 4096}))
 	}
-	assert.InEpsilon(t, heapInUse()-before, s.Size(), 0.03)
+	assert.InEpsilon(t, heaptest.Live()-before, s.Size(), 0.03)
 	assert.Less(t, s.Size(), int64(45*n))
 
 	s.CreateGroup("g", Position{})
@@ -196,7 +189,7 @@ func TestSizeIsTrue(t *testing.T) {
 	for e := range s.All() {
 		s.SetPending("g", Pending{ID: e.ID, Consumer: "c"})
 	}
-	assert.InEpsilon(t, heapInUse()-before, s.Size(), 0.25)
+	assert.InEpsilon(t, heaptest.Live()-before, s.Size(), 0.25)
 
 	s.DeleteConsumer("g", "c")
 	s.DropOldest(n - 1)

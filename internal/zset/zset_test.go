@@ -13,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/ember/ember/internal/heap/heaptest"
 )
 
 type model map[string]float64
@@ -183,16 +185,10 @@ func filled(entries []Entry) *Set {
 }
 
 func TestSizeFollowsTheHeap(t *testing.T) {
-	live := func() int64 {
-		runtime.GC()
-		var stats runtime.MemStats
-		runtime.ReadMemStats(&stats)
-		return int64(stats.HeapAlloc)
-	}
 	entries := shuffled(125_000)
-	before := live()
+	before := heaptest.Live()
 	s := filled(entries)
-	assert.InEpsilon(t, live()-before, s.Size(), 0.03)
+	assert.InEpsilon(t, heaptest.Live()-before, s.Size(), 0.03)
 	assert.LessOrEqual(t, s.Size(), int64(77*len(entries)))
 	runtime.KeepAlive(entries)
 }
