@@ -68,6 +68,10 @@ func WithStoreOptions(opts ...ember.Option) Option {
 	return func(c *config) { c.store = append(c.store, opts...) }
 }
 
+// WithCluster makes the fake a cluster of one node, for cluster clients and for code that must
+// keep its keys in one slot. See [server.WithCluster].
+func WithCluster() Option { return WithServerOptions(server.WithCluster()) }
+
 // WithServerOptions passes options, such as a password, to the server.
 func WithServerOptions(opts ...server.Option) Option {
 	return func(c *config) { c.server = append(c.server, opts...) }

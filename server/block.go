@@ -19,6 +19,8 @@ type block struct {
 	cancel    context.CancelCauseFunc
 	timeout   time.Duration
 	stopTimer func() bool
+	cmd       *command
+	args      []string
 }
 
 // wait returns the context for a blocking call. If the call blocks, the context ends after timeout (unless that is 0)
@@ -41,9 +43,13 @@ func (c *client) aboutToBlock() {
 	if c.block.timeout > 0 {
 		c.block.stopTimer = c.server.engine.Clock().AfterFunc(c.block.timeout, func() { cancel(errTimedOut) })
 	}
+	c.block.cmd, c.block.args = c.call.cmd, c.call.args.all
 	c.state.block = c.block
 	c.feedMonitors(c.call.cmd, c.call.args.all)
 	c.suspend()
+	if c.restricted() {
+		c.reviewBlock(c.state.user) // the rules may have changed before the wait could be seen
+	}
 }
 
 // endBlock cleans up after a command that blocked, and answers it if it was cut short.
@@ -58,11 +64,11 @@ func (c *client) endBlock(err error) error {
 	if !errors.Is(err, context.Canceled) && !errors.Is(err, context.Cause(b.ctx)) {
 		return err
 	}
-	switch cause := context.Cause(b.ctx); {
-	case errors.Is(cause, errUnblocked):
-		return cause
-	case errors.Is(cause, errTimedOut):
+	switch cause, refused := errors.AsType[refusal](context.Cause(b.ctx)); {
+	case cause == errTimedOut:
 		c.call.reply.NullArray()
+	case refused:
+		return cause
 	}
 	return nil
 }

@@ -30,9 +30,10 @@ type client struct {
 	ctx        context.Context
 	cancel     func()
 	killed     atomic.Bool
-	woken      atomic.Bool  // the store has ended its block, though it may not have run since
-	sent       atomic.Int64 // bytes not yet added to the statistics
-	lostTarget atomic.Bool  // the client that it redirects invalidations to has gone
+	woken      atomic.Bool          // the store has ended its block, though it may not have run since
+	sent       atomic.Int64         // bytes not yet added to the statistics
+	actsAs     atomic.Pointer[user] // state.user, with no delay
+	lostTarget atomic.Bool          // the client that it redirects invalidations to has gone
 	out        outbox
 	tooSlow    bool        // it was dropped for not reading; guarded by out.mu
 	shown      clientState // state as of the last settle; guarded by server.mu
@@ -74,6 +75,7 @@ type clientState struct {
 	monitoring    bool
 	isFollower    bool
 	isPrimary     bool
+	readsReplicas bool
 	muted         bool
 	noEvict       bool
 	noTouch       bool
@@ -113,7 +115,8 @@ func (s *clientState) class() clientClass {
 func newClient(s *Server, conn net.Conn, id int64) *client {
 	c := &client{server: s, conn: conn, id: id, created: s.uptime()}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
-	c.state.user, c.state.lastActive = s.config.Load().implicitUser(), c.created
+	c.state.lastActive = c.created
+	c.logOut()
 	c.shown = c.state
 	c.in.conn = conn
 	c.out.init(c)

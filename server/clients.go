@@ -212,7 +212,8 @@ func (v clientView) flags() string {
 		{'S', v.isFollower}, {'M', v.isPrimary},
 		{'O', v.monitoring}, {'P', v.subscribed()}, {'x', v.inMulti}, {'b', v.blocked},
 		{'t', v.tracking.on}, {'R', v.client.lostTarget.Load()}, {'B', v.tracking.broadcast},
-		{'d', v.client.watched.changed.Load()}, {'U', v.client.isUnix()}, {'e', v.noEvict}, {'T', v.noTouch},
+		{'d', v.client.watched.changed.Load()}, {'U', v.client.isUnix()}, {'r', v.readsReplicas},
+		{'e', v.noEvict}, {'T', v.noTouch},
 	} {
 		if f.set {
 			letters = append(letters, f.letter)
@@ -349,9 +350,11 @@ func cmdClientKill(c *call) error {
 				return local == addr
 			}
 		case "USER":
-			if name := c.args.next(); name != defaultUser {
+			name := c.args.next()
+			if c.server.users.named(name) == nil {
 				return refusal("ERR No such user '" + echo(name, maxEcho) + "'")
 			}
+			filters[option] = func(v clientView) bool { return v.userName() == name }
 		case "SKIPME":
 			if filters[option] = others; !c.args.either("YES", "NO") {
 				delete(filters, option)
@@ -373,13 +376,18 @@ func (c *call) killClients(filters map[string]clientFilter) int {
 		views = slices.DeleteFunc(views, func(v clientView) bool { return !matches(v) })
 	}
 	for _, v := range views {
-		if v.client == c.client {
-			c.client.closing = true
-		} else {
-			v.client.kill()
-		}
+		c.disconnect(v.client)
 	}
 	return len(views)
+}
+
+// disconnect closes a connection: the caller's own after its reply, and any other at once.
+func (c *call) disconnect(target *client) {
+	if target == c.client {
+		target.closing = true
+	} else {
+		target.kill()
+	}
 }
 
 func (c *call) setNoTouch(on bool) { c.client.state.noTouch, c.client.session.NoTouch = on, on }

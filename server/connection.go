@@ -66,6 +66,9 @@ func cmdSelect(c *call) error {
 	if err := c.args.end(); err != nil {
 		return err
 	}
+	if err := c.refuseInCluster(); err != nil && n != 0 {
+		return err
+	}
 	if !engine.ValidDB(n) {
 		return errs.BadDB
 	}
@@ -79,7 +82,8 @@ func cmdReset(c *call) error {
 	client.out.takeHeld(&c.reply.Writer)
 	s := &client.state
 	s.name, s.muted, s.noEvict, client.skipping = "", false, false, 0
-	s.user = c.server.config.Load().implicitUser()
+	s.readsReplicas = false
+	client.logOut()
 	c.setNoTouch(false)
 	c.setProtocol(false)
 	c.selectDB(0)
@@ -133,7 +137,7 @@ func cmdHello(c *call) error {
 	c.reply.field("version", redisVersion)
 	c.reply.intField("proto", version)
 	c.reply.intField("id", client.id)
-	c.reply.field("mode", "standalone")
+	c.reply.field("mode", c.server.mode())
 	c.reply.field("role", c.server.role())
 	c.reply.Bulk("modules")
 	c.reply.Array(0)

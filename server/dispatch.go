@@ -15,6 +15,7 @@ type call struct {
 	args  arguments
 	reply reply
 	cmd   *command
+	slots slotSet // in cluster mode, of the request that the client sent
 
 	session *engine.Session // the client's, or during EXEC the transaction's
 	client  *client
@@ -50,6 +51,9 @@ func (c *client) handle(args []string) {
 	}
 	if err == nil {
 		err = c.permit(cmd)
+	}
+	if err == nil && (c.server.node != nil || c.restricted()) {
+		err = c.screen(cmd, args)
 	}
 	if err == nil && c.server.scripts.slow.Load() != nil {
 		err = c.sitOutScript(cmd)

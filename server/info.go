@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ember/ember"
+	"github.com/ember/ember/internal/acl"
 	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/pubsub"
 )
@@ -49,7 +50,7 @@ var infoSections = []struct {
 	{"Modules", true, func(*report) {}},
 	{"Commandstats", false, (*report).commands},
 	{"Errorstats", true, (*report).errors},
-	{"Cluster", true, func(r *report) { r.add("cluster_enabled", 0) }},
+	{"Cluster", true, func(r *report) { r.add("cluster_enabled", r.server.node != nil) }},
 	{"Keyspace", true, (*report).keyspace},
 }
 
@@ -126,7 +127,7 @@ func (r *report) identity() {
 	uptime := int64(r.now.Sub(r.server.startedAt) / time.Second)
 	r.add("redis_version", redisVersion)
 	r.add("ember_version", emberVersion())
-	r.add("redis_mode", "standalone")
+	r.add("redis_mode", r.server.mode())
 	r.add("os", runtime.GOOS+" "+runtime.GOARCH)
 	r.add("arch_bits", strconv.IntSize)
 	r.add("go_version", runtime.Version())
@@ -221,7 +222,10 @@ func (r *report) counts() {
 	r.add("tracking_total_prefixes", r.tracked.prefixes)
 	r.add("total_error_replies", s.errorReplies)
 	r.add("client_output_buffer_limit_disconnections", s.slowReaders)
-	r.add("acl_access_denied_auth", s.failedLogins)
+	r.add("acl_access_denied_auth", s.denied[deniedLogin])
+	r.add("acl_access_denied_cmd", s.denied[acl.DeniedCommand])
+	r.add("acl_access_denied_key", s.denied[acl.DeniedKey])
+	r.add("acl_access_denied_channel", s.denied[acl.DeniedChannel])
 }
 
 func (r *report) commands() {

@@ -125,7 +125,9 @@ func cmdCopy(c *call) error {
 		if c.args.either("REPLACE", "DB") {
 			replace = true
 		} else {
-			db = c.args.database()
+			if db = c.args.database(); db != 0 && c.server.node != nil {
+				c.args.fail(errs.BadDB)
+			}
 		}
 	}
 	if err := c.args.end(); err != nil {
@@ -135,6 +137,7 @@ func cmdCopy(c *call) error {
 }
 
 func cmdMove(c *call) error {
+	c.args.fail(c.refuseInCluster())
 	key, db := c.args.next(), c.args.database()
 	if err := c.args.end(); err != nil {
 		return err
@@ -166,6 +169,7 @@ func cmdFlush(flush func(ember.Commands) error) func(*call) error {
 }
 
 func cmdSwapDB(c *call) error {
+	c.args.fail(c.refuseInCluster())
 	a := c.args.int64In(math.MinInt32, math.MaxInt32, refusal("ERR invalid first DB index"))
 	b := c.args.int64In(math.MinInt32, math.MaxInt32, refusal("ERR invalid second DB index"))
 	if err := c.args.end(); err != nil {

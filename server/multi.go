@@ -127,6 +127,11 @@ func cmdExec(c *call) error {
 		return refusal("ERR EXEC without MULTI")
 	}
 	defer client.discard()
+	if c.server.node != nil {
+		if err := c.routeQueue(); err != nil {
+			return err
+		}
+	}
 	if client.multi.doomed {
 		return refusal("EXECABORT Transaction discarded because of previous errors.")
 	}
@@ -144,7 +149,7 @@ func cmdExec(c *call) error {
 		client.unwatch()
 		c.reply.Array(len(client.multi.queue))
 		for _, q := range client.multi.queue {
-			c.run(q.cmd, q.args)
+			c.runQueued(q)
 		}
 		return nil
 	})

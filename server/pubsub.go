@@ -65,6 +65,9 @@ func subscribeTo(kind pubsub.Kind) func(*call) error {
 		for _, name := range c.args.rest() {
 			c.server.engine.Hub().Subscribe(s, kind, name)
 			c.confirm(kind, &name)
+			if c.client.restricted() && !c.client.state.user.rules.Load().Hears(name, kind == pubsub.Pattern) {
+				c.client.kill() // the rules changed after the check, and before the subscription could be seen
+			}
 		}
 		return nil
 	}

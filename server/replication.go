@@ -92,13 +92,18 @@ func (s *signal) broadcast() {
 }
 
 // randomID returns 40 hexadecimal digits.
-func randomID() string {
-	var id [20]byte
-	_, _ = rand.Read(id[:]) // it never fails
-	return hex.EncodeToString(id[:])
+func randomID() string { return randomHex(40) }
+
+func randomHex(digits int) string {
+	b := make([]byte, (digits+1)/2)
+	_, _ = rand.Read(b) // it never fails
+	return hex.EncodeToString(b)[:digits]
 }
 
 func cmdReplicaOf(c *call) error {
+	if c.server.node != nil {
+		return refusal("ERR REPLICAOF not allowed in cluster mode.")
+	}
 	s := c.server
 	if c.inTransaction() {
 		return refusal("ERR Command not allowed inside a transaction")

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ember/ember"
+	"github.com/ember/ember/internal/acl"
 	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/script"
 )
@@ -73,6 +74,9 @@ func (c *call) runScript(name string, flags script.Flags, run func(script.Host) 
 
 // admitScript refuses beforehand a script that declares what it cannot do here.
 func (c *call) admitScript(flags script.Flags) error {
+	if flags&script.NoCluster != 0 && c.server.node != nil {
+		return refusal("ERR Can not run script on cluster, 'no-cluster' flag is set.")
+	}
 	if flags&(script.Undeclared|script.NoWrites) != 0 {
 		return nil
 	}
@@ -112,7 +116,10 @@ func (c *call) runFromScript(args []string) {
 		err = refusal("ERR Wrong number of args calling Redis command from script")
 	case cmd.flags&flagNoScript != 0:
 		err = refusal("ERR This Redis command is not allowed from script")
-	case r.flags&script.NoWrites != 0 && cmd.flags&(flagWrite|flagMayReplicate) != 0:
+	case c.server.node != nil || c.client.restricted():
+		err = c.client.screenInScript(cmd, args, r.flags&(script.Undeclared|script.AllowCrossSlot) != 0)
+	}
+	if err == nil && r.flags&script.NoWrites != 0 && cmd.flags&(flagWrite|flagMayReplicate) != 0 {
 		err = refusal("ERR Write commands are not allowed from read-only scripts.")
 	}
 	if err != nil {
@@ -144,7 +151,7 @@ func (r *scriptRun) Permits(args []string) (bool, error) {
 	case err != nil:
 		return false, refusal("ERR Wrong number of args for redis.acl_check_cmd()")
 	}
-	return true, nil
+	return c.client.state.user.check(cmd, args).Reason == acl.Allowed, nil
 }
 
 // Log is redis.log.

@@ -52,6 +52,7 @@ type Server struct {
 	store  *ember.Store
 	engine *engine.Engine
 	table  *table
+	node   *node // nil outside cluster mode
 	log    *slog.Logger
 	hook   func(serveropt.Command) serveropt.Verdict
 	// dialOut is nil unless clients may make the server dial.
@@ -71,6 +72,7 @@ type Server struct {
 	watches     watches
 	replication replication
 	tracking    tracking
+	users       users
 
 	// mu guards the rest. It may be taken inside a transaction, so never call the store while holding it.
 	mu        sync.Mutex
@@ -81,6 +83,7 @@ type Server struct {
 	runID     string
 	stats     stats
 	slowlog   slowlog
+	denials   denialLog
 	saving    bool // a BGSAVE is running
 }
 
@@ -104,6 +107,10 @@ func New(store *ember.Store, opts ...Option) *Server {
 	_ = s.engine.TrackIdleTimes() // it fails only on a closed store, as every command will
 	s.startedAt = s.engine.Clock().Now()
 	s.config.Store(newConfig(o))
+	s.users.init(s.table.catalog, o)
+	if o.Cluster {
+		s.node = newNode()
+	}
 	return s
 }
 
@@ -220,7 +227,7 @@ const (
 // start serves or refuses conn on a goroutine of its own. It reports false if the server is closed.
 func (s *Server) start(conn net.Conn, id int64) bool {
 	config := s.config.Load()
-	exposed := config.password == "" && !isLocal(conn.RemoteAddr())
+	exposed := s.users.lackPassword() && !isLocal(conn.RemoteAddr())
 
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -19,12 +19,13 @@ import (
 
 // A config is the server's own settings. It is never changed, only replaced.
 type config struct {
-	password     string
-	maxClients   int64
-	maxBulk      int64
-	busyMillis   int64
-	trackedKeys  int64
-	outputLimits [classes]outputLimit
+	password      string // as last given to requirepass; it is the default user that is checked
+	denialEntries int64
+	maxClients    int64
+	maxBulk       int64
+	busyMillis    int64
+	trackedKeys   int64
+	outputLimits  [classes]outputLimit
 
 	slowMicros, slowEntries, slowArgs, slowArgBytes int64
 
@@ -36,7 +37,7 @@ type config struct {
 func newConfig(o serveropt.Options) *config {
 	c := &config{
 		password: o.Password, maxClients: 10_000, maxBulk: resp.MaxBulk, busyMillis: 5000, trackedKeys: 1_000_000,
-		slowMicros: 10_000, slowEntries: 128, slowArgs: 32, slowArgBytes: 128,
+		denialEntries: 128, slowMicros: 10_000, slowEntries: 128, slowArgs: 32, slowArgBytes: 128,
 		backlogBytes: 16 << 20, backlogSeconds: 3600, pingSeconds: 10, linkSeconds: 60,
 		outputLimits: [classes]outputLimit{
 			classNormal:  {hard: 1 << 30}, // Redis has none, but this memory is the host program's
@@ -59,12 +60,14 @@ type settings struct {
 	limit         engine.Limit
 	notifications pubsub.Classes
 	disk          ember.DiskStats
+	cluster       bool
+	newPassword   bool
 }
 
 func (s *Server) settings() settings {
 	return settings{
 		config: *s.config.Load(), packing: s.engine.Packing(), notifications: s.engine.Notifications(), disk: s.store.DiskStats(),
-		limit: s.engine.Limit(),
+		limit: s.engine.Limit(), cluster: s.node != nil,
 	}
 }
 
@@ -76,6 +79,9 @@ func (c *call) apply(old, next settings) error {
 	}
 	s := c.server
 	s.config.Store(&next.config)
+	if next.newPassword {
+		s.users.requirePassword(next.password)
+	}
 	s.tracking.trim(next.trackedKeys)
 	if next.packing != old.packing {
 		s.engine.SetPacking(next.packing)
@@ -100,8 +106,13 @@ func (s *settings) list() []setting {
 	if s.disk.Durable && s.disk.Sync == ember.SyncAlways {
 		fsync = "always"
 	}
+	databases := "16"
+	if s.cluster {
+		databases = "1"
+	}
 	return []setting{
-		{"requirepass", func() string { return s.password }, func(v string) error { s.password = strings.Clone(v); return nil }},
+		{"requirepass", func() string { return s.password }, s.setPassword},
+		integer("acllog-max-len", &s.denialEntries, 0, unbounded),
 		{"client-output-buffer-limit", s.outputLimitsText, s.setOutputLimits},
 		{"notify-keyspace-events", func() string { return s.notifications.String() }, func(v string) (err error) {
 			s.notifications, err = pubsub.ParseClasses(v)
@@ -141,15 +152,23 @@ func (s *settings) list() []setting {
 		integer("stream-idmp-duration", &p.StreamRetention.Seconds, 1, stream.MaxSeconds),
 		integer("stream-idmp-maxsize", &p.StreamRetention.PerProducer, 1, stream.MaxPerProducer),
 
+		fixed("acl-pubsub-default", "resetchannels"),
 		fixed("appendonly", yesOrNo(s.disk.Durable)),
 		fixed("appendfsync", fsync),
 		fixed("client-query-buffer-limit", strconv.Itoa(maxStash)),
-		fixed("cluster-enabled", "no"),
-		fixed("databases", "16"),
+		fixed("cluster-enabled", yesOrNo(s.cluster)),
+		fixed("databases", databases),
 		fixed("protected-mode", "yes"),
 		fixed("save", ""),
 		fixed("timeout", "0"),
 	}
+}
+
+// setPassword leaves passwords from ACL SETUSER alone if requirepass was empty and stays so.
+func (s *settings) setPassword(password string) error {
+	s.newPassword = password != "" || s.password != ""
+	s.password = strings.Clone(password)
+	return nil
 }
 
 func (s *settings) setPolicy(name string) error {

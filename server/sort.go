@@ -48,7 +48,8 @@ type sortQuery struct {
 	stores   bool
 }
 
-func (a *arguments) sortOptions(mayStore bool) (q sortQuery) {
+func (c *call) sortOptions(mayStore bool) (q sortQuery) {
+	a := &c.args
 	for a.more() {
 		switch option := a.option(); {
 		case option == "ASC", option == "DESC":
@@ -63,13 +64,16 @@ func (a *arguments) sortOptions(mayStore bool) (q sortQuery) {
 			}
 		case option == "BY":
 			// One pattern without a * turns sorting off, whatever follows.
-			if pattern := a.next(); q.By == ember.NoSort || !strings.Contains(pattern, "*") {
+			pattern := a.next()
+			if !strings.Contains(pattern, "*") {
 				q.By = ember.NoSort
-			} else {
+			} else if a.fail(c.screenPattern("BY", pattern)); q.By != ember.NoSort {
 				q.By = pattern
 			}
 		case option == "GET":
-			q.patterns = append(q.patterns, a.next())
+			pattern := a.next()
+			a.fail(c.screenPattern("GET", pattern))
+			q.patterns = append(q.patterns, pattern)
 		case option == "STORE" && mayStore:
 			q.dest, q.stores = a.next(), true
 		default:
@@ -85,7 +89,7 @@ func cmdSortRO(c *call) error { return c.sort(false) }
 
 func (c *call) sort(mayStore bool) error {
 	key := c.args.next()
-	q := c.args.sortOptions(mayStore)
+	q := c.sortOptions(mayStore)
 	switch {
 	case c.args.err != nil:
 		return c.args.err

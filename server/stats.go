@@ -14,7 +14,8 @@ const maxErrorCodes = 128
 type stats struct {
 	connections, refused, slowReaders int64
 	served, received, sent            int64
-	errorReplies, failedLogins        int64
+	errorReplies                      int64
+	denied                            [len(denialReasons)]int64
 
 	syncs    syncCounts
 	baseline engine.Stats // the store's counts at the last reset

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ember/ember/internal/acl"
 	"github.com/ember/ember/internal/resp"
 )
 
@@ -30,6 +31,7 @@ type command struct {
 	summary string
 
 	// The table fills in the rest.
+	id     int // its index in the catalog
 	group  string
 	words  int // how many words name the command
 	byName map[string]*command
@@ -66,6 +68,7 @@ func groups() []group {
 		{"pubsub", 0, pubsubCommands},
 		{"server", 0, commandCommands},
 		{"server", 0, configCommands},
+		{"server", 0, aclCommands},
 		{"server", 0, infoCommands},
 		{"server", 0, monitorCommands},
 		{"server", 0, slowlogCommands},
@@ -153,6 +156,7 @@ func bitNames[T ~uint32](bits T, names string) (set []string) {
 type table struct {
 	commands []command
 	byName   map[string]*command // in upper case
+	catalog  *acl.Catalog
 }
 
 var sharedTable = sync.OnceValue(func() *table {
@@ -163,6 +167,7 @@ var sharedTable = sync.OnceValue(func() *table {
 		}
 	}
 	t.byName = indexByName(t.commands)
+	t.makeCatalog()
 	return t
 })
 

@@ -142,17 +142,18 @@ func TestMemoryLimit(t *testing.T) {
 
 func TestAWrongCommandLineNamesItsFault(t *testing.T) {
 	for line, want := range map[string]string{
-		"srve":                         `did you mean "serve"`,
-		"serve --sync always":          "--sync needs --dir",
-		"serve --dir=":                 "--dir",
-		"serve --dir d --sync weekly":  "neither always nor everysec",
-		"serve --tls-cert c":           "--tls-key",
-		"serve --maxmemory 1.5gb":      "not a whole number",
-		"serve --maxmemory-policy lru": "--maxmemory-policy",
-		"serve --replicaof localhost":  "HOST:PORT",
-		"serve --primary-tls":          "--replicaof",
-		"serve --addr=":                "--addr",
-		"serve --max-clients 0":        "--max-clients",
+		"srve":                                    `did you mean "serve"`,
+		"serve --sync always":                     "--sync needs --dir",
+		"serve --dir=":                            "--dir",
+		"serve --dir d --sync weekly":             "neither always nor everysec",
+		"serve --tls-cert c":                      "--tls-key",
+		"serve --maxmemory 1.5gb":                 "not a whole number",
+		"serve --maxmemory-policy lru":            "--maxmemory-policy",
+		"serve --replicaof localhost":             "HOST:PORT",
+		"serve --primary-tls":                     "--replicaof",
+		"serve --cluster --replicaof localhost:1": "--cluster",
+		"serve --addr=":                           "--addr",
+		"serve --max-clients 0":                   "--max-clients",
 	} {
 		status, _, stderr := runToEnd(t, strings.Fields(line)...)
 		assert.Equal(t, 2, status, line)

@@ -27,6 +27,7 @@ type serveCommand struct {
 	TLSCert    string      `name:"tls-cert" and:"tls" placeholder:"FILE" help:"Speak TLS on the TCP address, with this PEM certificate chain."`
 	TLSKey     string      `name:"tls-key" and:"tls" placeholder:"FILE" help:"The certificate's PEM private key."`
 	MaxClients int         `default:"10000" help:"Refuse connections past this many."`
+	Cluster    bool        `help:"Be a Redis cluster of one node: serve cluster clients, and refuse requests that cross slots."`
 
 	MaxMemory byteSize             `name:"maxmemory" placeholder:"SIZE" help:"Limit the data's memory, as in 256mb. As in Redis, 1k is 1000 bytes and 1kb is 1024."`
 	Policy    ember.EvictionPolicy `name:"maxmemory-policy" default:"noeviction" help:"What to do at the limit, by Redis's name, such as allkeys-lru or volatile-ttl."`
@@ -56,6 +57,8 @@ func (c *serveCommand) Validate() error {
 		return errors.New("--sync needs --dir")
 	case c.Addr == "" && (c.Socket == "" || c.TLSCert != ""):
 		return errors.New("--addr may be empty only with --socket, and without TLS")
+	case c.Cluster && c.Primary.ReplicaOf != "":
+		return errors.New("--cluster cannot be used with --replicaof")
 	case c.MaxClients < 1:
 		return errors.New("--max-clients must be 1 or more")
 	}
@@ -107,8 +110,14 @@ func (c *serveCommand) Run(ctx context.Context, e *env) (err error) {
 	if err != nil {
 		return err
 	}
-	s := server.New(store, server.WithPassword(c.Password), server.WithMaxClients(c.MaxClients), server.WithLogger(e.log),
-		server.WithDialer(new(net.Dialer).DialContext))
+	opts := []server.Option{
+		server.WithPassword(c.Password), server.WithMaxClients(c.MaxClients), server.WithLogger(e.log),
+		server.WithDialer(new(net.Dialer).DialContext),
+	}
+	if c.Cluster {
+		opts = append(opts, server.WithCluster())
+	}
+	s := server.New(store, opts...)
 	if primary.Addr != "" { // before any client can write
 		if _, err := s.Follow(primary); err != nil {
 			return errors.Join(err, s.Close(), store.Close())

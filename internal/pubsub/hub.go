@@ -105,6 +105,13 @@ func (h *Hub) Unsubscribe(s *Subscriber, kind Kind, name string) {
 	}
 }
 
+// Subscriptions is [Subscriber.Names] for a goroutine other than the subscriber's.
+func (h *Hub) Subscriptions(s *Subscriber, kind Kind) []string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return s.Names(kind)
+}
+
 // Remove ends all of s's subscriptions.
 func (h *Hub) Remove(s *Subscriber) {
 	for kind := range Kinds {

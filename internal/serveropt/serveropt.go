@@ -12,12 +12,20 @@ type Options struct {
 	Password   string
 	MaxClients int
 	Logger     *slog.Logger
+	Cluster    bool
+	Users      []User
 	// Dial opens the connections that clients ask for. If it is nil, they may ask for none.
 	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
 
 	// Hook, if set, is called on a connection's goroutine, with no lock held, for each request that arrives. A
 	// command inside MULTI is seen once, as it is queued.
 	Hook func(Command) Verdict
+}
+
+// A User is the arguments of an ACL SETUSER.
+type User struct {
+	Name  string
+	Rules []string
 }
 
 // A Command is a request as a hook sees it. Its slices and strings are valid only until the hook returns.
