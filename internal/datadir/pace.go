@@ -50,22 +50,23 @@ func newPacer(room int64, expected time.Duration, size func() int64) *pacer {
 
 // wrote waits for as long as a write to the log has to take, or until the snapshot ends.
 func (p *pacer) wrote(bytes int64) {
-	room := p.room + 3*p.grown.Load()
-	if p.used += bytes; p.used < room/6 {
+	grown := p.grown.Load()
+	if p.used += bytes; p.used-grown < p.room/6 {
 		return
 	}
 	select {
 	case p.measure <- struct{}{}:
 	default:
 	}
-	if p.used < room/3 {
+	if p.used-grown < p.room/3 {
 		return
 	}
 
 	now := time.Now()
 	elapsed := now.Sub(p.began)
 	toGo := max(elapsed, p.expected-elapsed, shortestWait) // what is overdue may take as long again
-	pace := max(float64(room-p.used)/toGo.Seconds(), slowestPace)
+	left := p.room + 2*grown - p.used                      // new data may take three times its size, and the next snapshot needs one
+	pace := max(float64(left)/toGo.Seconds(), slowestPace)
 	if earliest := now.Add(-shortestWait); p.paid.Before(earliest) {
 		p.paid = earliest
 	}
