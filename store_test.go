@@ -62,3 +62,11 @@ func TestAWriteReachesAForkAndAReplica(t *testing.T) {
 		require.Zero(t, must(c.DBSize()))
 	}
 }
+
+func TestKeysAreReclaimedAfterTheClockIsSetBack(t *testing.T) {
+	s, clock := newStore(t)
+	clock.Advance(-time.Hour)
+	require.NoError(t, s.SetEx("k", "v", time.Second))
+	clock.Advance(time.Second)
+	require.Zero(t, must(s.DBSize()))
+}

@@ -17,7 +17,8 @@ type reaper struct {
 	stop    func() bool // stops the timer, if one is armed
 	running bool
 	stopped bool
-	resume  int64          // no pass starts before this
+	last    int64          // when the last pass started
+	pause   int64          // how long after that the next may
 	active  sync.WaitGroup // timers that have been neither stopped nor run to their end
 }
 
@@ -49,7 +50,8 @@ func (g *Engine) setTimer() {
 	r.stop = nil
 	if due := r.next.Load(); due != keyspace.Never && !r.running && !r.stopped {
 		now := g.millis()
-		sleep := min(max(due, r.resume, now), now+longestSleep) - now
+		resume := min(r.last, now) + r.pause // the clock may have been set back
+		sleep := min(max(due, resume, now), now+longestSleep) - now
 		r.active.Add(1)
 		r.stop = g.clock.AfterFunc(time.Duration(sleep)*time.Millisecond, g.onTimer)
 	}
@@ -93,7 +95,7 @@ func (g *Engine) reapNow() {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.running, r.resume = false, now+int64(slots/slotsPerMilli)
+	r.running, r.last, r.pause = false, now, int64(slots/slotsPerMilli)
 	r.next.Store(min(next, r.next.Load()))
 	g.setTimer()
 }
