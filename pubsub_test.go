@@ -101,3 +101,10 @@ func TestKeyEvents(t *testing.T) {
 	require.ErrorIs(t, errOf(s.KeyEvents("*", "expird")), ember.ErrInvalid)
 	assert.ErrorIs(t, s.NotifyKeyspaceEvents("?"), ember.ErrInvalid)
 }
+
+func TestASubscriptionRefusesANilContext(t *testing.T) {
+	s, _ := newStore(t)
+	events := must(s.KeyEvents("*"))
+	defer events.Close()
+	require.ErrorIs(t, errOf(events.Next(nil)), ember.ErrInvalid) //nolint:staticcheck // the nil is the point
+}

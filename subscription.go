@@ -68,6 +68,9 @@ func (s *Subscription[T]) wake() {
 // Next waits for the next delivery. One that has arrived is returned even if ctx has ended. It gives [ErrClosed] once
 // the subscription is closed, or the store is and nothing is left.
 func (s *Subscription[T]) Next(ctx context.Context) (T, error) {
+	if ctx == nil {
+		return *new(T), errNilContext
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for len(s.queue) == 0 {
