@@ -76,10 +76,11 @@ func limitOf(bytes int64, p EvictionPolicy) (engine.Limit, error) {
 // WithMaxMemory limits the heap that keys, values and their tables take, in real
 // bytes: the allocator's rounding and the tables' spare room count. 0 is no limit.
 //
-// A write evicts before it returns, and never evicts the key that it wrote. A
+// A write evicts before it returns, and spares the keys that it wrote. A
 // value larger than the whole limit gets [ErrOutOfMemory], and evicts nothing.
 func WithMaxMemory(bytes int64, p EvictionPolicy) Option {
 	return func(o *options) (err error) {
+		o.limited = true
 		o.limit, err = limitOf(bytes, p)
 		return err
 	}

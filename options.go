@@ -12,7 +12,8 @@ import (
 	"github.com/ember/ember/internal/vfs"
 )
 
-// An Option configures a store, a fork or a replica. The last two start from their parent's options.
+// An Option configures a store, a fork or a replica. The last two start from their parent's
+// options, but for the memory limit: see [Store.Fork] and [Replica.Promote].
 type Option func(*options) error
 
 type options struct {
@@ -22,6 +23,7 @@ type options struct {
 	seeded  bool
 	backlog int64
 	limit   engine.Limit
+	limited bool // an option set the limit
 	disk    datadir.Options
 }
 
@@ -30,6 +32,12 @@ func defaultOptions() options {
 		clock: clock.System{}, logger: slog.New(slog.DiscardHandler), backlog: defaultBacklog,
 		disk: datadir.Options{FS: vfs.OS{}, Slack: datadir.DefaultSlack},
 	}
+}
+
+// inherited returns what a fork or a replica starts from: all but the memory limit.
+func (o options) inherited() options {
+	o.limit, o.limited = engine.Limit{}, false
+	return o
 }
 
 func (o options) with(opts []Option) (options, error) {

@@ -1,7 +1,6 @@
 package ember
 
 import (
-	"cmp"
 	"errors"
 	"time"
 
@@ -64,7 +63,7 @@ func Open(dir string, opts ...Option) (*Store, error) {
 // leadDurably makes a store of a following engine, whose contents are those of d.
 func leadDurably(g *engine.Engine, d *datadir.Dir, o options) (*Store, error) {
 	s := newStore(g, o)
-	if err := cmp.Or(s.scope().SetLimit(o.limit), g.Lead(d.Log, d.Log.Last())); err != nil {
+	if err := g.Lead(d.Log, d.Log.Last()); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	s.dir = d
@@ -76,6 +75,7 @@ func leadDurably(g *engine.Engine, d *datadir.Dir, o options) (*Store, error) {
 }
 
 // PromoteTo is [Replica.Promote] for a store that is durable in dir, which must not hold one already.
+// It keeps the replica's clock and seed, whatever opts say.
 //
 // After an error the replica can be read, promoted or closed. It has stopped
 // following only if the error came from writing its contents.
@@ -95,6 +95,9 @@ func (r *Replica) PromoteTo(dir string, opts ...Option) (*Store, error) {
 		defer r.mu.Unlock()
 		r.ended = r.ended && !detached
 		return nil, err
+	}
+	if err := r.takeLimit(o); err != nil {
+		return nil, errors.Join(err, d.Close())
 	}
 	return leadDurably(r.session.Engine, d, o)
 }

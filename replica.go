@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/ember/ember/internal/engine"
 )
@@ -21,6 +22,7 @@ type Replica struct {
 	upstream *Replica // the primary, if that is a replica too
 	feed     *engine.Feed
 	stopped  chan struct{} // closed when follow has returned
+	promoted atomic.Bool
 
 	mu       sync.Mutex
 	applied  uint64        // the primary's newest commit that is here
@@ -48,7 +50,7 @@ func (s *Store) Replicate(opts ...Option) (*Replica, error) {
 }
 
 func replicate(primary *engine.Engine, upstream *Replica, parent options, opts []Option) (*Replica, error) {
-	o, err := parent.with(opts)
+	o, err := parent.inherited().with(opts)
 	if err != nil {
 		return nil, err
 	}
@@ -173,11 +175,36 @@ func (r *Replica) Changes(o FeedOptions) (*Feed, error) { return changes(r.sessi
 // Promote applies every write that returned before the call, stops following,
 // and returns the replica's contents as a store in memory. The primary is not
 // affected. Close the store when done: the replica's own Close now does nothing.
+//
+// Unless the replica was given a memory limit, the store gets the one that the primary has now.
 func (r *Replica) Promote() (*Store, error) {
 	if err := r.detach(); err != nil {
 		return nil, err
 	}
+	if err := r.takeLimit(r.options); err != nil {
+		return nil, err
+	}
 	return lead(r.session.Engine, r.options)
+}
+
+// takeLimit gives the engine the limit that it is to lead with.
+func (r *Replica) takeLimit(o options) error {
+	if err := r.scope().SetLimit(r.limit(o)); err != nil {
+		return err
+	}
+	r.promoted.Store(true)
+	return nil
+}
+
+// limit returns the memory limit in o, or else the nearest one up the chain.
+func (r *Replica) limit(o options) engine.Limit {
+	switch up := r.upstream; {
+	case o.limited:
+		return o.limit
+	case up != nil && !up.promoted.Load():
+		return up.limit(up.options)
+	}
+	return r.primary.Limit()
 }
 
 // detach catches up and stops following. The engine is then the caller's.

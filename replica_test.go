@@ -200,3 +200,25 @@ func TestNothingOutlivesClose(t *testing.T) {
 		require.ErrorIs(t, errOf(feed.Next(t.Context())), ember.ErrClosed)
 	})
 }
+
+func TestAPromotedReplicaGetsThePrimarysPresentLimit(t *testing.T) {
+	s, _ := newStore(t, ember.WithMaxMemory(20_000, ember.AllKeysLFU))
+	first, durable := replicaOf(t, s), replicaOf(t, s)
+	own := replicaOf(t, s, ember.WithMaxMemory(3<<20, ember.AllKeysLRU))
+	chained, late := replicaOf(t, first), replicaOf(t, first)
+	require.NoError(t, s.SetMaxMemory(1<<20, ember.NoEviction))
+	for i := range 1000 {
+		require.NoError(t, s.Set(numbered("k", i), "v"))
+	}
+	check := func(promoted *ember.Store, limit int64) *ember.Store {
+		t.Cleanup(func() { require.NoError(t, promoted.Close()) })
+		require.Equal(t, 1000, must(promoted.DBSize()))
+		require.Equal(t, limit, must(promoted.Stats()).MaxBytes)
+		return promoted
+	}
+	check(must(chained.Promote()), 1<<20)
+	check(must(durable.PromoteTo(t.TempDir())), 1<<20)
+	check(must(own.Promote()), 3<<20)
+	require.NoError(t, check(must(first.Promote()), 1<<20).SetMaxMemory(2<<20, ember.NoEviction))
+	check(must(late.Promote()), 2<<20)
+}

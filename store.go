@@ -57,8 +57,7 @@ func (s *Store) DB(n int) *Database { return &Database{s.in(n)} }
 func (s *Store) Fork(opts ...Option) (*Store, error) { return fork(s.session.Engine, s.options, opts) }
 
 func fork(g *engine.Engine, parent options, opts []Option) (*Store, error) {
-	parent.limit = engine.Limit{}
-	o, err := parent.with(opts)
+	o, err := parent.inherited().with(opts)
 	if err != nil {
 		return nil, err
 	}
