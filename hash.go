@@ -71,7 +71,7 @@ func admitFields(e *engine.Edit, h *engine.HashHandle, fields []Field) error {
 		}
 		size += int64(len(f.Name) + len(f.Value))
 	}
-	if err := e.AdmitBytes(size); err != nil {
+	if err := e.AdmitBytes(size + int64(len(fields))*engine.TableOverhead); err != nil {
 		return err
 	}
 	h.Reserve(len(fields), size)

@@ -99,6 +99,9 @@ func (c Commands) rename(key, newKey string, replace bool) (renamed bool, err er
 		if e.Quiet().Entry(key) == nil {
 			return ErrNotFound
 		}
+		if err := e.AdmitKey(newKey); err != nil {
+			return err
+		}
 		if renamed = key != newKey && (replace || e.Quiet().Entry(newKey) == nil); renamed {
 			e.Transfer(engine.Rename, key, e.DB(), newKey)
 		}
@@ -131,7 +134,7 @@ func (c Commands) Copy(key, dest string, db int, replace bool) (copied bool, err
 		if entry == nil || !replace && e.Quiet().In(db).Entry(dest) != nil {
 			return nil
 		}
-		if err := e.AdmitBytes(entry.Size()); err != nil {
+		if err := e.AdmitBytes(int64(len(dest)) + entry.Size()); err != nil {
 			return err
 		}
 		e.Transfer(engine.Copy, key, db, dest)

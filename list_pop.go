@@ -1,6 +1,7 @@
 package ember
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -191,7 +192,7 @@ func moveElement(e *engine.Edit, source, dest string, from, to ListEnd) (value s
 		src.Notify(to.pushed())
 	} else {
 		dst, err := e.OpenList(dest)
-		if err != nil {
+		if err = cmp.Or(err, e.AdmitKey(dest)); err != nil {
 			return "", err
 		}
 		value = src.Pop(from.side())

@@ -285,3 +285,54 @@ func TestPolicyNames(t *testing.T) {
 	require.Equal(t, "allkeys-lfu", string(must(p.MarshalText())))
 	require.ErrorContains(t, p.UnmarshalText([]byte("lfu")), "none of noeviction, allkeys-lfu")
 }
+
+func TestMemoryComesBackAfterMassDeletionForEveryType(t *testing.T) {
+	const n, keepEvery = 20_000, 200
+	type step func(s *ember.Store, member string, i int) error
+	for name, steps := range map[string][2]step{
+		"keys": {
+			func(s *ember.Store, m string, _ int) error { return s.Set(m, m+m+m) },
+			func(s *ember.Store, m string, _ int) error { return errOf(s.Del(m)) },
+		},
+		"list": {
+			func(s *ember.Store, m string, _ int) error { return errOf(s.RPush("k", m)) },
+			func(s *ember.Store, _ string, _ int) error { return errOf(s.LPop("k")) },
+		},
+		"set": {
+			func(s *ember.Store, m string, _ int) error { return errOf(s.SAdd("k", m)) },
+			func(s *ember.Store, m string, _ int) error { return errOf(s.SRem("k", m)) },
+		},
+		"hash": {
+			func(s *ember.Store, m string, _ int) error { return errOf(s.HSet("k", m, m)) },
+			func(s *ember.Store, m string, _ int) error { return errOf(s.HDel("k", m)) },
+		},
+		"zset": {
+			func(s *ember.Store, m string, i int) error { return errOf(s.ZIncrBy("k", float64(i), m)) },
+			func(s *ember.Store, m string, _ int) error { return errOf(s.ZRem("k", m)) },
+		},
+		"stream": {
+			func(s *ember.Store, m string, _ int) error { return errOf(s.XAdd("k", "f", m)) },
+			func(s *ember.Store, _ string, i int) error {
+				return errOf(s.XDel("k", ember.StreamID{Ms: uint64(start.UnixMilli()), Seq: uint64(i)}))
+			},
+		},
+		"bitmap": {
+			func(s *ember.Store, _ string, i int) error { return errOf(s.SetBit("k", int64(i*1000), true)) },
+			func(s *ember.Store, _ string, i int) error { return errOf(s.SetBit("k", int64(i*1000), false)) },
+		},
+	} {
+		s, _ := newStore(t)
+		empty := liveHeap()
+		for i := range n {
+			require.NoError(t, steps[0](s, fmt.Sprintf("member:%025d", i), i))
+		}
+		full := liveHeap() - empty
+		for i := range n {
+			// What stays is scattered, but in a bitmap each bit would keep its page.
+			if i%keepEvery != 0 || name == "bitmap" {
+				require.NoError(t, steps[1](s, fmt.Sprintf("member:%025d", i), i))
+			}
+		}
+		assert.Less(t, liveHeap()-empty, full/10, name)
+	}
+}

@@ -27,7 +27,7 @@ func (c Commands) SAdd(key string, members ...string) (added int, err error) {
 		if err != nil {
 			return err
 		}
-		if err := e.Admit(members...); err != nil {
+		if err := e.AdmitMembers(members); err != nil {
 			return err
 		}
 		if added = s.Add(members...); added > 0 {
@@ -62,6 +62,9 @@ func (c Commands) SMove(src, dest, member string) (moved bool, err error) {
 			return err
 		}
 		if _, err := e.Quiet().Set(dest); err != nil {
+			return err
+		}
+		if err := e.AdmitKey(dest); err != nil {
 			return err
 		}
 		if moved = from.Has(member); !moved || src == dest {

@@ -145,7 +145,10 @@ func (c Commands) SetWith(key, value string, o SetOptions) (result SetResult, er
 
 // putString stores a value as SET does.
 func putString(e *engine.Edit, key, value string, x Expiry) error {
-	if err := e.Admit(key, value); err != nil {
+	if len(value) > engine.MaxString {
+		return ErrTooLarge
+	}
+	if err := e.AdmitOver(key, int64(len(value))); err != nil {
 		return err
 	}
 	deadline := x.replacing(e, key)

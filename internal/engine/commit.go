@@ -58,7 +58,7 @@ func (s *Session) run(e *Edit, fn func(*Edit) error) error {
 	var o outcome
 	err := e.run(fn, &o)
 	if o.crowded {
-		s.Engine.evictAcross(o.newest)
+		s.Engine.evictAcross(o.written)
 	}
 	if o.ticket != 0 {
 		if err := s.settle(o.ticket); err != nil {
@@ -90,7 +90,7 @@ func (g *Engine) runUpkeep(set uint64, fn func(*Edit)) bool {
 type outcome struct {
 	ticket  uint64 // the log record to wait for, or 0
 	crowded bool   // the store is over its memory limit
-	newest  newest
+	written written
 }
 
 // run runs fn and commits: it serves the callers that fn unblocked, makes room,
@@ -107,7 +107,7 @@ func (e *Edit) run(fn func(*Edit) error, o *outcome) error {
 		e.serve()
 	}
 	if e.g.memory.active && e.fit() {
-		o.crowded, o.newest = true, e.newest
+		o.crowded, o.written, e.written = true, e.written, written{}
 	}
 	var failure error
 	if e.out != nil {
@@ -156,8 +156,8 @@ func (e *Edit) release() {
 	if e.heard {
 		e.events, e.served = recycle(e.events), nil
 	}
-	if e.newest.entry != nil {
-		e.newest.entry = nil
+	if e.written.last != nil {
+		e.written.last, e.written.earlier = nil, recycle(e.written.earlier)
 	}
 	e.openSize, e.mayEvict = 0, false
 	e.now, e.origin, e.state, e.lastKey = 0, 0, 0, ""

@@ -29,8 +29,8 @@ type Edit struct {
 	// For the memory limit.
 	overdraws bool // nothing is refused that could fit at all
 	mayEvict  bool // this is a caller's command, not the engine's own work
-	newest    newest
-	openSize  int64 // of the value last opened
+	written   written
+	openSize  int64 // of the value last opened, or of its key if that is absent
 	dice      uint64
 
 	out    *effect.Writer // &writer, or nil if nobody wants the effects
@@ -42,8 +42,17 @@ type Edit struct {
 
 // Admit returns an error unless the store can take texts. A command that adds
 // data calls it, or AdmitBytes, once, after it has opened the value that is to grow and before it changes anything.
-func (e *Edit) Admit(texts ...string) error {
-	var total int64
+func (e *Edit) Admit(texts ...string) error { return e.admitWith(0, texts) }
+
+// TableOverhead is about what a hash table takes for an entry, beside its text.
+const TableOverhead = 12
+
+// AdmitMembers is Admit for texts that each get an entry in a hash table.
+func (e *Edit) AdmitMembers(members []string) error {
+	return e.admitWith(int64(len(members))*TableOverhead, members)
+}
+
+func (e *Edit) admitWith(total int64, texts []string) error {
 	for _, text := range texts {
 		if len(text) > MaxString {
 			return errs.TooLarge
@@ -75,7 +84,7 @@ func (e *Edit) announce(db int, op event.Op, key string) {
 func (e *Edit) put(db int, hash uint64, entry *keyspace.Entry) (old *keyspace.Entry) {
 	old, mark := e.g.shardOf(hash).data.Put(db, hash, entry)
 	if e.g.memory.active {
-		e.newest = newest{entry, db, hash}
+		e.written.add(entry, db, hash)
 	}
 	if mark != nil {
 		e.markStored(db, hash, entry, mark, old == nil)

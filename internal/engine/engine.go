@@ -65,6 +65,7 @@ type shard struct {
 
 	salts            uint64
 	granted          int64 // its part of the memory limit
+	pinned           int64 // its part of memory.pinned
 	expired, evicted int64
 	lfu              evict.Shard
 	leases           map[place][]*Lease
@@ -105,7 +106,7 @@ func (g *Engine) lead(prepare func()) error {
 	})
 	if err == nil {
 		g.reapNow()
-		g.evictAcross(newest{})
+		g.evictAcross(written{})
 	}
 	return err
 }

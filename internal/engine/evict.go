@@ -3,6 +3,7 @@ package engine
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/ember/ember/internal/event"
 	"github.com/ember/ember/internal/evict"
@@ -22,11 +23,28 @@ const (
 	acrossBatch = 16
 )
 
-// newest is the key that an edit wrote last, which the evictions that it causes spare.
-type newest struct {
-	entry *keyspace.Entry
-	db    int
-	hash  uint64
+// written is the keys that an edit wrote, which the evictions that it causes spare.
+type written struct {
+	last *keyspace.Entry
+	db   int
+	hash uint64
+	// earlier has the hashes of the others, sorted by fit. They are spared only while there is something else to evict.
+	earlier []uint64
+}
+
+func (w *written) add(entry *keyspace.Entry, db int, hash uint64) {
+	if w.last != nil && (w.hash != hash || w.db != db) {
+		w.earlier = append(w.earlier, w.hash)
+	}
+	w.last, w.db, w.hash = entry, db, hash
+}
+
+func (e *Edit) spares(w *written, entry *keyspace.Entry) bool {
+	if entry == w.last || len(w.earlier) == 0 {
+		return entry == w.last
+	}
+	_, found := slices.BinarySearch(w.earlier, e.g.seed.Hash(entry.Key()))
+	return found
 }
 
 // roll returns a number below n. It is cheap and repeats from run to run, which is all that sampling needs.
@@ -56,7 +74,8 @@ func (e *Edit) markStored(db int, hash uint64, entry *keyspace.Entry, mark *keys
 
 func (e *Edit) markOpened(h *handle) {
 	if e.g.memory.active {
-		e.newest, e.openSize = newest{h.entry, e.db, h.hash}, h.entry.Size()
+		e.written.add(h.entry, e.db, h.hash)
+		e.openSize = h.entry.Size()
 	}
 	if u := e.g.usage.Load(); u.era != 0 {
 		if _, mark := e.g.shardOf(h.hash).data.Find(e.db, h.hash, h.key, u.era); mark != nil {
@@ -74,7 +93,7 @@ type victim struct {
 }
 
 // consider samples a shard from the position of hash on, and makes v the worst of those keys and itself.
-func (e *Edit) consider(v *victim, s *shard, hash uint64, spared *keyspace.Entry) {
+func (e *Edit) consider(v *victim, s *shard, hash uint64, spared *written) {
 	policy := e.g.memory.Policy
 	db, ok := e.pickDB(s, policy.Volatile())
 	if !ok {
@@ -92,7 +111,7 @@ func (e *Edit) consider(v *victim, s *shard, hash uint64, spared *keyspace.Entry
 		default:
 			score = e.roll(math.MaxUint64)
 		}
-		if (score < v.score || v.Entry == nil) && c.Entry != spared {
+		if (score < v.score || v.Entry == nil) && !e.spares(spared, c.Entry) {
 			v.Candidate, v.db, v.score = c, db, score
 		}
 	})
@@ -146,7 +165,7 @@ func (e *Edit) evictNear(s *shard) {
 			continue
 		}
 		var v victim
-		e.consider(&v, s, e.roll(math.MaxUint64), e.newest.entry)
+		e.consider(&v, s, e.roll(math.MaxUint64), &e.written)
 		if v.Entry == nil || v.seen < sampleSize/2 {
 			return
 		}
@@ -167,7 +186,7 @@ func (e *Edit) evictNear(s *shard) {
 func (e *Edit) newcomer(s *shard) (v victim) {
 	if n, ok := s.lfu.Leave(); ok {
 		c := s.data.Recall(n.DB(), uint64(n))
-		if c.Entry != nil && c.Entry != e.newest.entry && (!e.g.memory.Policy.Volatile() || c.Entry.Deadline() != 0) {
+		if c.Entry != nil && !e.spares(&e.written, c.Entry) && (!e.g.memory.Policy.Volatile() || c.Entry.Deadline() != 0) {
 			v.Candidate, v.db = c, n.DB()
 		}
 	}
@@ -186,13 +205,13 @@ func (g *Engine) crowded() bool {
 	return limit.Bytes > 0 && limit.Policy != evict.NoEviction && g.memory.granted.Load() > limit.Bytes
 }
 
-// evictAcross evicts until the store is within its limit or has only the key
+// evictAcross evicts until the store is within its limit or has only the last key
 // spared left to evict. It compares a run of shards, as long as it takes to get a full sample.
-func (g *Engine) evictAcross(spared newest) {
+func (g *Engine) evictAcross(spared written) {
 	for width, more := 2, g.crowded(); more; {
 		set := bits.RotateLeft64(allShards>>(keyspace.Shards-width), g.rng.IntN(keyspace.Shards))
 		var enough bool
-		if !g.runUpkeep(set, func(e *Edit) { more, enough = e.evictAmongHeld(spared) }) {
+		if !g.runUpkeep(set, func(e *Edit) { more, enough = e.evictAmongHeld(&spared) }) {
 			return
 		}
 		if !enough {
@@ -202,14 +221,13 @@ func (g *Engine) evictAcross(spared newest) {
 }
 
 // evictAmongHeld reports whether more is to be evicted, and whether the held shards had enough keys to choose from.
-func (e *Edit) evictAmongHeld(spared newest) (more, enough bool) {
+func (e *Edit) evictAmongHeld(spared *written) (more, enough bool) {
 	m := &e.g.memory
 	if !m.active || m.Policy == evict.NoEviction {
 		return false, true
 	}
-	var keep *keyspace.Entry
-	if spared.entry != nil && e.held&bitOf(spared.hash) != 0 {
-		keep = e.g.shardOf(spared.hash).data.Get(spared.db, spared.hash, spared.entry.Key())
+	if spared.last != nil && e.held&bitOf(spared.hash) != 0 { // it may have been written again
+		spared.last = e.g.shardOf(spared.hash).data.Get(spared.db, spared.hash, spared.last.Key())
 	}
 	for range acrossBatch {
 		if e.trimGrants() <= m.Bytes {
@@ -217,17 +235,18 @@ func (e *Edit) evictAmongHeld(spared newest) (more, enough bool) {
 		}
 		var v victim
 		for s := range e.g.each(e.held) {
-			e.consider(&v, s, e.roll(math.MaxUint64), keep)
+			e.consider(&v, s, e.roll(math.MaxUint64), spared)
 		}
-		if v.seen < 2*sampleSize && e.held != allShards {
+		switch {
+		case e.held != allShards && (v.seen < 2*sampleSize || v.Entry == nil):
 			return true, false
-		}
-		if v.Entry == nil && (v.seen == 0 || e.onlyKey()) {
+		case v.Entry != nil:
+			e.evict(v)
+		case len(spared.earlier) > 0:
+			spared.earlier = nil
+		case v.seen == 0 || e.onlyKey():
 			m.stuck.Store(v.seen == 0 && m.Policy.Volatile())
 			return false, true
-		}
-		if v.Entry != nil {
-			e.evict(v)
 		}
 	}
 	return true, true

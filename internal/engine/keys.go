@@ -25,8 +25,7 @@ func (e *Edit) store(key string, value Value, op event.Op) error {
 		e.Delete(key)
 		return nil
 	}
-	e.openSize = 0
-	if err := e.AdmitBytes(value.Size()); err != nil {
+	if err := e.AdmitOver(key, value.Size()); err != nil {
 		return err
 	}
 	hash := e.hash(key)

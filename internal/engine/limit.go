@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math/rand/v2"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -31,6 +32,8 @@ type memory struct {
 	granted atomic.Int64
 	// stuck means that a volatile policy has found no key with a deadline.
 	stuck atomic.Bool
+	// pinned is what a volatile policy cannot evict, to within each shard's slack.
+	pinned atomic.Int64
 }
 
 // slackShift makes a grant's slack a 16384th of the limit. Twice that in each of 64 shards leaves under 1% unused.
@@ -50,6 +53,8 @@ func (u *usage) stop() {
 }
 
 func (s *shard) bytes() int64 { return s.data.Bytes() + s.lfu.Size() }
+
+func (s *shard) pinnedBytes() int64 { return s.bytes() - s.data.TimedBytes() }
 
 // Limit returns the memory limit.
 func (g *Engine) Limit() Limit { return *g.memory.shown.Load() }
@@ -96,12 +101,13 @@ func (g *Engine) applyLimit() {
 	m.active, m.slack = g.leading && m.Bytes > 0, m.Bytes>>slackShift
 	m.shown.Store(new(m.Limit))
 	m.stuck.Store(false)
-	var granted int64
+	var granted, pinned int64
 	for s := range g.each(allShards) {
-		s.granted = s.bytes()
-		granted += s.granted
+		s.granted, s.pinned = s.bytes(), s.pinnedBytes()
+		granted, pinned = granted+s.granted, pinned+s.pinned
 	}
 	m.granted.Store(granted)
+	m.pinned.Store(pinned)
 }
 
 // overhead is about what a key takes beside its text: an entry's head, its rounding and its slot.
@@ -115,12 +121,44 @@ func (e *Edit) AdmitBytes(n int64) error {
 	return e.admit(n + overhead)
 }
 
+// AdmitOver is AdmitBytes for a value that is to replace whatever is at key, and so can have its room.
+func (e *Edit) AdmitOver(key string, n int64) error {
+	m := &e.g.memory
+	if !m.active {
+		return nil
+	}
+	n, e.openSize = n+int64(len(key))+overhead, 0
+	err := e.admit(n)
+	if err == nil || n > m.Bytes {
+		return err
+	}
+	// A volatile policy has already counted on the room of a key with a deadline.
+	if old := e.Quiet().Entry(key); old != nil && (old.Deadline() == 0 || !m.Policy.Volatile()) {
+		return e.admit(n - old.Size())
+	}
+	return err
+}
+
+// AdmitKey is Admit for a command that only moves data to key, and so works on a full store.
+func (e *Edit) AdmitKey(key string) error {
+	if m := &e.g.memory; m.active && int64(len(key))+overhead > m.Bytes {
+		return errs.OutOfMemory
+	}
+	return nil
+}
+
 func (e *Edit) admit(n int64) error {
 	m, opened := &e.g.memory, e.openSize
 	if e.openSize = 0; n+opened > m.Bytes {
 		return errs.OutOfMemory
 	}
-	if e.overdraws || m.Policy != evict.NoEviction && !m.stuck.Load() {
+	if e.overdraws {
+		return nil
+	}
+	if m.Policy != evict.NoEviction && !m.stuck.Load() {
+		if m.Policy.Volatile() {
+			return e.admitBesidePinned(n, opened)
+		}
 		return nil
 	}
 	used := m.granted.Load()
@@ -133,6 +171,31 @@ func (e *Edit) admit(n int64) error {
 	return nil
 }
 
+// admitBesidePinned refuses a write that would not fit even if every other key with a deadline
+// were evicted. It errs by a 64th towards admitting, so that a store which fills slowly evicts them all first.
+func (e *Edit) admitBesidePinned(n, opened int64) error {
+	m := &e.g.memory
+	if last := e.written.last; last != nil && last.Deadline() != 0 {
+		n += opened
+	}
+	n += m.pinned.Load()
+	for s := range e.g.each(e.held) {
+		n += s.pinnedBytes() - s.pinned
+	}
+	if n-m.Bytes/64 > m.Bytes {
+		return errs.OutOfMemory
+	}
+	return nil
+}
+
+// settlePinned brings the shard's part of the sum up to date, if it is off by more than the slack.
+func (m *memory) settlePinned(s *shard) {
+	if change := s.pinnedBytes() - s.pinned; change > m.slack || change < -m.slack {
+		s.pinned += change
+		m.pinned.Add(change)
+	}
+}
+
 // fit settles the grants of the edit's shards. In a command, a shard that cannot
 // get more first evicts from itself. It reports whether the store is still over its limit.
 func (e *Edit) fit() (over bool) {
@@ -140,7 +203,13 @@ func (e *Edit) fit() (over bool) {
 	if e.due != keyspace.Never && m.stuck.Load() {
 		m.stuck.Store(false)
 	}
+	if len(e.written.earlier) > 1 && m.Policy != evict.NoEviction {
+		slices.Sort(e.written.earlier)
+	}
 	for s := range e.g.each(e.held) {
+		if m.Policy.Volatile() {
+			m.settlePinned(s)
+		}
 		need := s.bytes() - s.granted
 		if need > 0 && m.granted.Load()+need+m.slack > m.Bytes {
 			if e.mayEvict && m.Policy != evict.NoEviction {

@@ -66,6 +66,8 @@ func (e *Edit) locate(key string) handle {
 	if h.entry = e.current(e.db, h.hash, key); h.entry != nil && !h.entry.IsInline() {
 		h.value = h.entry.Value().(Value)
 		e.markOpened(&h)
+	} else if h.entry == nil {
+		e.openSize = int64(len(key))
 	}
 	return h
 }

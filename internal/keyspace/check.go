@@ -7,17 +7,17 @@ import (
 
 // Check returns an error if one of the shard's invariants is broken.
 func (s *Shard) Check() error {
-	var bytes int64
+	var bytes, timed int64
 	for db := range s.tables {
 		if t := s.tables[db].Load(); t != nil {
 			if err := t.check(s.seed); err != nil {
 				return fmt.Errorf("database %d: %w", db, err)
 			}
-			bytes += t.bytes
+			bytes, timed = bytes+t.bytes, timed+t.transient()
 		}
 	}
-	if bytes != s.bytes {
-		return fmt.Errorf("the shard counts %d bytes and has %d", s.bytes, bytes)
+	if bytes != s.bytes || timed != s.timed {
+		return fmt.Errorf("the shard counts %d bytes, %d of them timed, and has %d and %d", s.bytes, s.timed, bytes, timed)
 	}
 	return nil
 }

@@ -122,7 +122,11 @@ func (s *Shard) Sample(db int, hash uint64, n int, timedOnly bool, visit func(Ca
 			position = (position&^(seg.span()-1) + seg.span()) % positions
 			seg, g = t.segment(position), 0
 		}
-		if timedOnly && (seg.dues == nil || seg.dues[g] == Never) {
+		if timedOnly && seg.due == Never {
+			g = len(seg.groups) - 1
+			continue
+		}
+		if timedOnly && seg.dues[g] == Never {
 			continue
 		}
 		for full := seg.groups[g].control & highBits; full != 0; full &= full - 1 {

@@ -34,6 +34,7 @@ type Shard struct {
 	gen    uint64
 	era    Era
 	bytes  int64
+	timed  int64 // bytes
 	keys   int
 	tables [Databases]atomic.Pointer[Table] // nil until first written
 }
@@ -44,7 +45,7 @@ func (s *Shard) Init(seed Seed) { s.seed, s.gen = seed, 1 }
 // Fork makes child a copy of s, and copies no table to do it.
 func (s *Shard) Fork(child *Shard) {
 	s.gen++
-	child.seed, child.gen, child.bytes, child.keys = s.seed, s.gen, s.bytes, s.keys
+	child.seed, child.gen, child.bytes, child.timed, child.keys = s.seed, s.gen, s.bytes, s.timed, s.keys
 	for db := range s.tables {
 		if t := s.tables[db].Load(); t != child.tables[db].Load() {
 			child.tables[db].Store(t)
@@ -54,6 +55,9 @@ func (s *Shard) Fork(child *Shard) {
 
 // Bytes returns the heap bytes of all the shard's tables and entries.
 func (s *Shard) Bytes() int64 { return s.bytes }
+
+// TimedBytes returns about the part of Bytes that would go with the keys that have a deadline.
+func (s *Shard) TimedBytes() int64 { return s.timed }
 
 // Keys returns the number of keys in all databases.
 func (s *Shard) Keys() int { return s.keys }
@@ -112,6 +116,7 @@ func (s *Shard) checkIn(db int, t *Table) {
 
 func (s *Shard) count(t *Table, sign int) {
 	s.bytes += int64(sign) * t.bytes
+	s.timed += int64(sign) * t.transient()
 	s.keys += sign * t.count
 }
 
@@ -190,7 +195,7 @@ func (s *Shard) Edited(db int, hash uint64, e *Entry) (due int64) {
 		return Never
 	}
 	t := s.checkOut(db)
-	t.bytes += size - b.size
+	t.addBytes(e, size-b.size)
 	b.size = size
 	if due != Never {
 		seg := t.own(positionOf(hash))

@@ -19,10 +19,11 @@ type Table struct {
 }
 
 type tally struct {
-	count int
-	timed int   // keys that have a deadline
-	bytes int64 // the table, its segments and its entries
-	due   int64 // no entry is due before this
+	count      int
+	timed      int   // keys that have a deadline
+	bytes      int64 // the table, its segments and its entries
+	timedBytes int64 // the entries that have a deadline
+	due        int64 // no entry is due before this
 }
 
 func newTable(shift uint8, gen uint64, t tally) *Table {
@@ -88,7 +89,20 @@ func (t *Table) schedule(s *segment, g int, due int64) {
 func (t *Table) account(e *Entry, sign int) {
 	t.count += sign
 	t.timed += sign * int(e.flags&timed)
-	t.bytes += int64(sign) * e.Size()
+	t.addBytes(e, int64(sign)*e.Size())
+}
+
+// transient returns about how many bytes would go with the keys that have a deadline.
+func (t *Table) transient() int64 {
+	if t.timed == t.count {
+		return t.bytes
+	}
+	return t.timedBytes
+}
+
+func (t *Table) addBytes(e *Entry, n int64) {
+	t.bytes += n
+	t.timedBytes += n * int64(e.flags&timed)
 }
 
 // rebuild replaces the old segments, which make up the range around position,
