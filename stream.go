@@ -77,7 +77,12 @@ func (c Commands) XAddWith(key string, o XAddOptions, fields ...string) (added S
 			return ErrNotFound
 		}
 		if o.Producer != "" {
-			if id, known := c.recallMessage(e, &s, o.Producer, o.Message, o.ID.id); known {
+			// A primary leaves the ID open only when it has found the message to be a duplicate.
+			id, known := stream.ID{}, c.scope().FromPrimary() && o.ID.choice == idByClock
+			if !known {
+				id, known = c.recallMessage(e, &s, o.Producer, o.Message, o.ID.id)
+			}
+			if known {
 				counts := s.Value().TokenCounts()
 				counts.Duplicates++
 				s.SetTokenState(s.Value().Retention(), counts)

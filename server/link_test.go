@@ -188,11 +188,12 @@ func TestOnlyThePrimaryExpiresAndEvicts(t *testing.T) {
 	})
 }
 
-func TestAppliesAMessageThatThePrimaryHasForgotten(t *testing.T) {
+func TestThePrimarySaysWhatIsADuplicate(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newServer(t)
-		followMock(t, s).sync().stream("XADD s IDMP p m 5000000000000-0 f 1", "XADD s IDMP p m 5000000200000-0 f 2")
-		dial(t, s).check("XLEN s", ":2")
+		followMock(t, s).sync().stream("XADD s IDMP p m 5000000000000-0 f 1", "XADD s IDMP p m 5000000200000-0 f 2",
+			"XADD s IDMP p m * f 3", "XADD s IDMP p unknown * f 4", "XADD s MAXLEN = 3 LIMIT 1 6000000000000-0 f 5")
+		dial(t, s).check("XRANGE s - +", `[["5000000000000-0" ["f" "1"]] ["5000000200000-0" ["f" "2"]] ["6000000000000-0" ["f" "5"]]]`)
 	})
 }
 

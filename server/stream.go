@@ -78,8 +78,11 @@ func (t *trimOptions) read(a *arguments, option string) bool {
 	return true
 }
 
-func (t *trimOptions) finish(a *arguments, required bool) ember.StreamTrim {
-	switch {
+func (t *trimOptions) finish(c *call, required bool) ember.StreamTrim {
+	if c.scope().FromPrimary() { // which makes the threshold exact, and leaves its LIMIT behind
+		t.limited = false
+	}
+	switch a := &c.args; {
 	case t.limit != 0 && !t.given:
 		a.fail(refusal("ERR syntax error, LIMIT cannot be used without specifying a trimming strategy"))
 	case required && !t.given:
@@ -134,7 +137,7 @@ func cmdXAdd(c *call) error {
 			}
 		}
 	}
-	if o.Trim = trim.finish(a, false); a.err != nil {
+	if o.Trim = trim.finish(c, false); a.err != nil {
 		return a.err
 	}
 	id, err := c.db.XAddWith(key, o, a.rest()...)
@@ -178,7 +181,7 @@ func cmdXTrim(c *call) error {
 			c.args.fail(errSyntax)
 		}
 	}
-	trim := options.finish(&c.args, true)
+	trim := options.finish(c, true)
 	if err := c.args.end(); err != nil {
 		return err
 	}
