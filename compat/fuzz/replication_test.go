@@ -119,14 +119,21 @@ type pairing struct{ valkey, fromEmber bool }
 func (n *node) contents(p pairing) []probe.Key {
 	keys, err := n.admin.Contents()
 	require.NoError(n.t, err)
-	// No command sets a consumer's times or the totals of tokens, so not even two Redis servers agree on those.
-	uncarried := []string{"seen-time", "active-time", "radix-tree-keys", "radix-tree-nodes", "iids-added", "iids-duplicates",
-		"pids-tracked", "iids-tracked"} // and each server forgets tokens when it likes
+	uncarried := []string{
+		"radix-tree-keys", "radix-tree-nodes",
+		"seen-time", "active-time", "iids-added", "iids-duplicates", // no command sets these
+		"pids-tracked", "iids-tracked", // each server forgets tokens when it likes
+		"entries-read", "lag", // XGROUP SETID caps a count that has run past entries-added
+	}
 	if p.valkey {
 		uncarried = append(uncarried, "idmp-duration", "idmp-maxsize", "nacked-count")
-	}
-	if p.valkey || p.fromEmber { // XGROUP SETID caps a count that is above entries-added, except in Valkey
-		uncarried = append(uncarried, "entries-read", "lag")
+		// Valkey lists a hash whose fields have all expired, and keeps the sign of a zero in a small sorted set.
+		keys = slices.DeleteFunc(keys, func(k probe.Key) bool { return k.Type == "hash" && k.Fields == nil })
+		for i, k := range keys {
+			if k.Type == "zset" {
+				keys[i].Value = strings.ReplaceAll(k.Value, `"-0"`, `"0"`)
+			}
+		}
 	}
 	require.NoError(n.t, n.admin.AskAbout(keys, func(k probe.Key) []probe.Command {
 		if k.Type != "stream" {
@@ -165,8 +172,15 @@ func (p pairing) avoids(c probe.Command) bool {
 	return subscribes(c) ||
 		!p.fromEmber && (growsUnseen(c) || rereads(c)) || // a real primary does not pass on what these change
 		!p.fromEmber && has("MINID") && has("~") && has("DELREF", "ACKED") || // Redis passes on the wrong threshold
+		p.valkey && !p.fromEmber && strings.HasPrefix(c.Name(), "H") && slices.ContainsFunc(c, tooLate) ||
 		p.valkey && has("XNACK", "XCFGSET", "XIDMPRECORD", "IDMP", "IDMPAUTO") || // Valkey cannot hold the result, so its link ends
 		p.fromEmber && has("XADD", "XTRIM") && has("ACKED") // it is sent as XDEL, which moves max-deleted-entry-id
+}
+
+// tooLate reports whether a word could give a field a deadline that Valkey takes, and Redis and Ember do not.
+func tooLate(word string) bool {
+	n, _ := strconv.ParseInt(word, 10, 64) // no number is no deadline
+	return n > 10*probe.Epoch && n/1e9 != probe.Epoch/1e6
 }
 
 // rereads reports whether a command is an XREADGROUP that could deliver a consumer's pending entries again.
