@@ -14,14 +14,18 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func (e endpoint) goRedis(t *testing.T) *redis.Client {
+	options := &redis.Options{Addr: e.addr, Dialer: e.dial}
+	if e.dial != nil {
+		options.PoolSize = 100 // the timers on which it waits for a free connection cannot enter a bubble
+	}
+	c := redis.NewClient(options)
+	t.Cleanup(func() { assert.NoError(t, c.Close()) })
+	return c
+}
+
 func withGoRedis(t *testing.T, scenario func(ctx context.Context, t *testing.T, c *redis.Client)) {
-	onBoth(t, func(t *testing.T, addr string) {
-		c := redis.NewClient(&redis.Options{Addr: addr})
-		defer c.Close()
-		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
-		defer cancel()
-		scenario(ctx, t, c)
-	})
+	everywhere(t, func(ctx context.Context, t *testing.T, e endpoint) { scenario(ctx, t, e.goRedis(t)) })
 }
 
 // result is any of go-redis's commands.
@@ -32,6 +36,15 @@ func is[T any](t *testing.T, want T, command result[T]) {
 	got, err := command.Result()
 	require.NoError(t, err)
 	require.Equal(t, want, got)
+}
+
+// awaitBlocked waits until the server holds one client in a blocking command.
+func awaitBlocked(ctx context.Context, t *testing.T, c *redis.Client) {
+	t.Helper()
+	eventually(t, "1", func() (string, error) {
+		info := c.InfoMap(ctx, "clients")
+		return info.Item("Clients", "blocked_clients"), info.Err()
+	})
 }
 
 func TestGoRedisTypes(t *testing.T) {
@@ -114,9 +127,7 @@ func TestGoRedisBlockingPop(t *testing.T) {
 	withGoRedis(t, func(ctx context.Context, t *testing.T, c *redis.Client) {
 		popped := make(chan *redis.StringSliceCmd, 1)
 		go func() { popped <- c.BLPop(ctx, 0, "urgent", "jobs") }()
-		require.Eventually(t, func() bool {
-			return c.InfoMap(ctx, "clients").Item("Clients", "blocked_clients") == "1"
-		}, 10*time.Second, time.Millisecond)
+		awaitBlocked(ctx, t, c)
 		is(t, 1, c.RPush(ctx, "jobs", "job"))
 		is(t, []string{"jobs", "job"}, <-popped)
 		assert.ErrorIs(t, c.Do(ctx, "BLPOP", "jobs", 0.01).Err(), redis.Nil)
