@@ -34,17 +34,20 @@ func (e endpoint) rueidis(t *testing.T) rueidis.Client {
 	return c
 }
 
+func rueidisGet(ctx context.Context, c rueidis.Client) cachedGet {
+	return func(key string) (string, bool, error) {
+		reply := c.DoCache(ctx, c.B().Get().Key(key).Cache(), time.Hour)
+		value, err := reply.ToString()
+		if rueidis.IsRedisNil(err) {
+			err = nil
+		}
+		return value, reply.IsCacheHit(), err
+	}
+}
+
 func TestRueidisCacheFollowsTheServer(t *testing.T) {
 	everywhere(t, func(ctx context.Context, t *testing.T, e endpoint) {
-		c := e.rueidis(t)
-		checkCache(ctx, t, e.goRedis(t), func(key string) (string, bool, error) {
-			reply := c.DoCache(ctx, c.B().Get().Key(key).Cache(), time.Hour)
-			value, err := reply.ToString()
-			if rueidis.IsRedisNil(err) {
-				err = nil
-			}
-			return value, reply.IsCacheHit(), err
-		})
+		checkCache(ctx, t, e.goRedis(t), rueidisGet(ctx, e.rueidis(t)))
 	})
 }
 

@@ -12,9 +12,11 @@ import (
 
 // The scenarios here rest on client tracking. They serve rueidis and its fork valkey-go.
 
+// A cachedGet reads through a client-side cache that keeps a value for longer than patience. An absent key is "".
+type cachedGet func(key string) (value string, hit bool, err error)
+
 // checkCache changes a key through writer in each way there is, and expects a client-side cache to notice.
-// The cache's get returns "" for an absent key, and must keep what it reads for longer than patience.
-func checkCache(ctx context.Context, t *testing.T, writer redis.Cmdable, get func(key string) (value string, hit bool, err error)) {
+func checkCache(ctx context.Context, t *testing.T, writer redis.Cmdable, get cachedGet) {
 	settlesOn := func(want string) {
 		t.Helper()
 		type answer struct {
