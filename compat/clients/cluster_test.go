@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/hibiken/asynq"
 	"github.com/redis/go-redis/v9"
@@ -40,7 +41,12 @@ func TestCluster(t *testing.T) {
 		checkRueidisOnCluster(bounded(t), t, e)
 	}
 	t.Run("dial", inMemory)
-	t.Run("bubble", func(t *testing.T) { synctest.Test(t, inMemory) })
+	t.Run("bubble", func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
+			t.Cleanup(func() { time.Sleep(time.Minute) }) // a closed rueidis cluster client leaves a goroutine asleep
+			inMemory(t)
+		})
+	})
 }
 
 func checkClusterClient(ctx context.Context, t *testing.T, e endpoint) {
