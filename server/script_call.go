@@ -86,12 +86,10 @@ func (c *call) admitScript(flags script.Flags) error {
 		return refusal("READONLY Can not run script with write flag on readonly replica")
 	case c.cmd.flags&flagReadOnly != 0:
 		return refusal("ERR Can not execute a script with write flag using *_ro command.")
-	case !errors.Is(err, ember.ErrOutOfMemory):
-		return err
-	case flags&script.AllowOOM == 0:
-		return refusal("OOM allow-oom flag is not set on the script, can not run it when used memory > 'maxmemory'")
+	case errors.Is(err, ember.ErrOutOfMemory) && flags&script.AllowOOM != 0:
+		return nil
 	}
-	return nil
+	return err
 }
 
 // Call runs a command of the script. Its reply is taken back from the client's, and lasts until that is next written.

@@ -90,6 +90,12 @@ func cmdSortRO(c *call) error { return c.sort(false) }
 func (c *call) sort(mayStore bool) error {
 	key := c.args.next()
 	q := c.sortOptions(mayStore)
+	if c.script != nil && q.By == ember.NoSort {
+		// A script must not see an order that is arbitrary.
+		if kind, _ := c.db.Type(key); kind == ember.TypeSet {
+			q.By, q.Alpha = "", true
+		}
+	}
 	switch {
 	case c.args.err != nil:
 		return c.args.err

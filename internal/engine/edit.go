@@ -27,7 +27,7 @@ type Edit struct {
 	lastHash uint64
 
 	// For the memory limit.
-	overdraws bool // nothing is refused that could fit at all
+	overdraws bool // nothing is refused
 	mayEvict  bool // this is a caller's command, not the engine's own work
 	written   written
 	openSize  int64 // of the value last opened, or of its key if that is absent

@@ -115,7 +115,7 @@ const overhead = 48
 
 // AdmitBytes is Admit for a command that has checked its lengths itself, and adds about n bytes.
 func (e *Edit) AdmitBytes(n int64) error {
-	if !e.g.memory.active {
+	if !e.g.memory.active || e.overdraws {
 		return nil
 	}
 	return e.admit(n + overhead)
@@ -124,7 +124,7 @@ func (e *Edit) AdmitBytes(n int64) error {
 // AdmitOver is AdmitBytes for a value that is to replace whatever is at key, and so can have its room.
 func (e *Edit) AdmitOver(key string, n int64) error {
 	m := &e.g.memory
-	if !m.active {
+	if !m.active || e.overdraws {
 		return nil
 	}
 	n, e.openSize = n+int64(len(key))+overhead, 0
@@ -141,7 +141,7 @@ func (e *Edit) AdmitOver(key string, n int64) error {
 
 // AdmitKey is Admit for a command that only moves data to key, and so works on a full store.
 func (e *Edit) AdmitKey(key string) error {
-	if m := &e.g.memory; m.active && int64(len(key))+overhead > m.Bytes {
+	if m := &e.g.memory; m.active && !e.overdraws && int64(len(key))+overhead > m.Bytes {
 		return errs.OutOfMemory
 	}
 	return nil
@@ -151,9 +151,6 @@ func (e *Edit) admit(n int64) error {
 	m, opened := &e.g.memory, e.openSize
 	if e.openSize = 0; n+opened > m.Bytes {
 		return errs.OutOfMemory
-	}
-	if e.overdraws {
-		return nil
 	}
 	if m.Policy != evict.NoEviction && !m.stuck.Load() {
 		if m.Policy.Volatile() {

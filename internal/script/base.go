@@ -12,6 +12,7 @@ func (vm *VM) openLibraries() {
 	vm.frozenMeta = vm.module(nil, nil)
 	vm.sparseMeta = vm.module(map[string]builtin{"__index": rawGet}, nil)
 	vm.globalsMeta = vm.module(map[string]builtin{"__index": missingGlobal}, nil)
+	vm.keys, vm.args = vm.newTable(0), vm.newTable(0)
 	vm.null = vm.main.NewUserData()
 
 	stringModule := vm.module(stringFunctions(), nil)
@@ -29,7 +30,7 @@ func (vm *VM) openLibraries() {
 		"tostring": convertToString, "unpack": unpack,
 		"type": func(vm *VM) int { return vm.give(str(vm.given(1).Type().String())) },
 	}, map[string]value{
-		"_VERSION": str("Lua 5.1"), "next": next, "KEYS": lua.LFalse, "ARGV": lua.LFalse,
+		"_VERSION": str("Lua 5.1"), "next": next, "KEYS": vm.keys, "ARGV": vm.args,
 		"string": stringModule, "table": vm.module(tableFunctions(), nil), "math": vm.mathModule(),
 		"os": vm.module(map[string]builtin{"clock": clock}, nil), "bit": vm.module(bitFunctions(), nil),
 		"redis": vm.redisModule(), "cjson": vm.jsonModule(), "cmsgpack": vm.msgpackModule(),
@@ -38,8 +39,6 @@ func (vm *VM) openLibraries() {
 	vm.globals.RawSetString("_G", vm.globals)
 	vm.globals.RawSetString("coroutine", vm.coroutineModule())
 	vm.globals.Metatable = vm.globalsMeta
-	fields := vm.fieldsOf(vm.globals)
-	fields["KEYS"], fields["ARGV"] = lua.LNil, lua.LNil
 	vm.openLibraryEnv()
 }
 

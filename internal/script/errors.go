@@ -53,7 +53,7 @@ func (vm *VM) reword(at site, message string) string {
 		return lua.LNil
 	}
 	in := at.instruction()
-	switch words := strings.Fields(message); {
+	switch {
 	case strings.HasPrefix(message, "attempt to index"):
 		return at.typeError("index", in.b(), operand(in.b()))
 	case strings.HasPrefix(message, "attempt to call"):
@@ -68,12 +68,9 @@ func (vm *VM) reword(at site, message string) string {
 	case message == "__len undefined":
 		return at.typeError("get length of", in.b(), operand(in.b()))
 	case strings.HasPrefix(message, "attempt to compare"):
-		left, right := operand(in.b()), operand(in.c())
-		if before := in.op(); before == lua.OP_LT || before == lua.OP_LE {
-			return comparisonError(left, right)
-		}
+		return comparisonError(operand(in.b()), operand(in.c()))
 	case strings.HasPrefix(message, "for statement"):
-		return "'for' " + strings.Replace(words[2], "init", "initial value", 1) + " must be a number"
+		return "'for' " + strings.Replace(strings.Fields(message)[2], "init", "initial value", 1) + " must be a number"
 	case message == "too many recursions in gettable":
 		return "loop in gettable"
 	}

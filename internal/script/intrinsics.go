@@ -9,7 +9,7 @@ import (
 
 // newIntrinsics returns the functions that rewritten code calls, in the order in which a chunk takes them.
 func (vm *VM) newIntrinsics() (all []value) {
-	for _, f := range []builtin{concatenate, store, storeGlobal, constructorKey, constructed, loopBound} {
+	for _, f := range []builtin{concatenate, store, storeGlobal, constructorKey, constructed, loopBound, modulo} {
 		all = append(all, vm.function(f))
 	}
 	return all
@@ -28,10 +28,7 @@ func concatenate(vm *VM) int {
 			continue
 		}
 		left, right := vm.arg(last-1), vm.arg(last)
-		method := vm.state.GetMetaField(left, "__concat")
-		if method == lua.LNil {
-			method = vm.state.GetMetaField(right, "__concat")
-		}
+		method := vm.metamethod(left, right, "__concat")
 		if method == lua.LNil {
 			if !lua.LVCanConvToString(left) {
 				last--
@@ -42,6 +39,13 @@ func concatenate(vm *VM) int {
 		vm.state.Replace(last, vm.call(method, left, right))
 	}
 	return vm.give(vm.arg(1))
+}
+
+func (vm *VM) metamethod(left, right value, event string) value {
+	if method := vm.state.GetMetaField(left, event); method != lua.LNil {
+		return method
+	}
+	return vm.state.GetMetaField(right, event)
 }
 
 func (vm *VM) join(first, last int) value {
@@ -139,6 +143,22 @@ func loopBound(vm *VM) int {
 	return 1
 }
 
+// modulo rounds as Lua's formula does, on which hashes and generators written in Lua depend.
+func modulo(vm *VM) int {
+	a, leftOK := toNumber(vm.arg(1))
+	b, rightOK := toNumber(vm.arg(2))
+	if leftOK && rightOK {
+		return vm.give(num(a - float64(math.Floor(a/b)*b)))
+	}
+	method := vm.metamethod(vm.arg(1), vm.arg(2), "__mod")
+	if method == lua.LNil && leftOK {
+		vm.failOnArgument(2, "perform arithmetic on")
+	} else if method == lua.LNil {
+		vm.failOnArgument(1, "perform arithmetic on")
+	}
+	return vm.give(vm.call(method, vm.arg(1), vm.arg(2)))
+}
+
 // stringArithmetic returns the metamethods through which strings become numbers by Lua's rules, and not by Go's.
 func stringArithmetic() map[string]builtin {
 	methods := make(map[string]builtin)
@@ -147,7 +167,6 @@ func stringArithmetic() map[string]builtin {
 		"__sub": func(a, b float64) float64 { return a - b },
 		"__mul": func(a, b float64) float64 { return a * b },
 		"__div": func(a, b float64) float64 { return a / b },
-		"__mod": func(a, b float64) float64 { return a - float64(math.Floor(a/b)*b) },
 		"__pow": math.Pow,
 		"__unm": func(a, _ float64) float64 { return -a },
 	} {

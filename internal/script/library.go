@@ -56,11 +56,20 @@ func (vm *VM) Load(source string, host Host) ([]*Function, error) {
 func (vm *VM) Call(f *Function, c Call) error {
 	vm.begin(c.Host, c.Out)
 	defer vm.end()
-	vm.credit = min(vm.credit, vm.functionCredit)
-	err := vm.answer(c.Name, f.callback, vm.list(c.Keys), vm.list(c.Args))
+	globals := vm.fieldsOf(vm.globals)
+	globals["KEYS"], globals["ARGV"] = lua.LNil, lua.LNil
+	defer func() { globals["KEYS"], globals["ARGV"] = vm.keys, vm.args }()
+
+	keys, args := vm.fill(vm.newTable(0), c.Keys), vm.fill(vm.newTable(0), c.Args)
+	if vm.credit = vm.functionCredit; vm.credit < 0 {
+		vm.fuel = 0 // even a brief function is to be measured
+	}
+	err := vm.answer(c.Name, f.callback, keys, args)
 	vm.functionCredit = vm.credit - int64(vm.period-vm.fuel)*stepBytes
-	for _, word := range slices.Concat(c.Keys, c.Args) {
-		vm.functionCredit -= int64(len(word))
+	for _, words := range [][]string{c.Keys, c.Args} {
+		for _, word := range words {
+			vm.functionCredit -= slotBytes + valueBytes + int64(len(word))
+		}
 	}
 	return err
 }

@@ -237,7 +237,7 @@ func (u *unpacker) text(n uint64) value {
 func (u *unpacker) array(n uint64, depth int) value {
 	u.vm.pin(tableBytes)
 	t := u.vm.newTable(0)
-	// Nils take their places in the array, so that # counts past them as it does in Redis.
+	// Nils take their places in the array, so that unpack goes on past them.
 	for array := u.vm.arrayOf(t); n > 0; n-- {
 		*array = append(*array, u.value(depth+1))
 	}

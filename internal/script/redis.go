@@ -66,7 +66,6 @@ func (vm *VM) refuse(text string) int { return vm.throw(vm.record("err", str(tex
 
 // commandWords returns the arguments as a request, or else the text of an error.
 func (vm *VM) commandWords() (words []string, problem string) {
-	const keepWords = 64
 	if vm.count() == 0 {
 		return nil, "ERR Please specify at least one argument for this redis lib call"
 	}
@@ -74,10 +73,11 @@ func (vm *VM) commandWords() (words []string, problem string) {
 		vm.words = nil
 	}
 	vm.words = vm.words[:0]
+	var size int64
 	for i := range vm.count() {
 		switch v := vm.arg(i + 1).(type) {
 		case str:
-			vm.spend(len(v))
+			size += int64(len(v))
 			vm.words = append(vm.words, string(v))
 		case num:
 			vm.words = append(vm.words, numberWord(float64(v)))
@@ -85,6 +85,7 @@ func (vm *VM) commandWords() (words []string, problem string) {
 			return nil, "ERR Lua redis lib command arguments must be strings or integers"
 		}
 	}
+	vm.allocate(size) // the command may copy them all
 	return vm.words, ""
 }
 

@@ -16,6 +16,7 @@ const (
 	keyIntrinsic    = "(key)"    // {[k] = v}       becomes  (table){[(key)(k)] = v}
 	tableIntrinsic  = "(table)"  // {...}           becomes  (table){...}
 	boundIntrinsic  = "(bound)"  // for i = 1, n    becomes  for i = 1, (bound)(n)
+	moduloIntrinsic = "(modulo)" // a % b           becomes  (modulo)(a, b)
 )
 
 const (
@@ -53,7 +54,7 @@ func (r *rewriter) chunk(body []ast.Stmt) []ast.Stmt {
 	r.function(main, false)
 	return []ast.Stmt{
 		&ast.LocalAssignStmt{
-			Names: []string{concatIntrinsic, storeIntrinsic, globalIntrinsic, keyIntrinsic, tableIntrinsic, boundIntrinsic},
+			Names: []string{concatIntrinsic, storeIntrinsic, globalIntrinsic, keyIntrinsic, tableIntrinsic, boundIntrinsic, moduloIntrinsic},
 			Exprs: []ast.Expr{&ast.Comma3Expr{}},
 		},
 		&ast.ReturnStmt{Exprs: []ast.Expr{main}},
@@ -264,7 +265,9 @@ func (r *rewriter) expression(slot *ast.Expr) {
 	case *ast.RelationalOpExpr:
 		r.pair(&e.Lhs, &e.Rhs)
 	case *ast.ArithmeticOpExpr:
-		r.pair(&e.Lhs, &e.Rhs)
+		if r.pair(&e.Lhs, &e.Rhs); e.Operator == "%" {
+			*slot = call(e, moduloIntrinsic, e.Lhs, e.Rhs)
+		}
 	case *ast.UnaryMinusOpExpr:
 		r.expression(&e.Expr)
 	case *ast.UnaryNotOpExpr:

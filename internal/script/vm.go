@@ -46,6 +46,7 @@ const (
 	maxCoroutineCalls = 256
 	maxNested         = 200 // the depth of calls that go through Go, such as pcall within pcall
 	maxResults        = 8000
+	keepWords         = 64 // the most arguments whose room is kept for the next call
 	maxRegisters      = 1 << 18
 )
 
@@ -68,6 +69,8 @@ type VM struct {
 	random                     rand48
 	words                      []string // the arguments of a command
 	functionCredit             int64    // the credit that the last function left, since a library can keep what its functions allocate
+
+	keys, args *table // KEYS and ARGV, which are empty between scripts
 
 	run
 }
@@ -157,15 +160,22 @@ func (vm *VM) instantiate(proto *lua.FunctionProto, env *table) value {
 func (vm *VM) Eval(p Program, c Call) error {
 	vm.begin(c.Host, c.Out)
 	defer vm.end()
-	globals := vm.fieldsOf(vm.globals)
-	globals["KEYS"], globals["ARGV"] = vm.list(c.Keys), vm.list(c.Args)
-	defer func() { globals["KEYS"], globals["ARGV"] = lua.LNil, lua.LNil }()
+	defer vm.empty(vm.fill(vm.keys, c.Keys))
+	defer vm.empty(vm.fill(vm.args, c.Args))
 	return vm.answer(c.Name, p.fn)
 }
 
-// list returns an array of strings. It is for use before the script starts, when nothing can halt it.
-func (vm *VM) list(words []string) *table {
-	t := vm.main.CreateTable(len(words), 0)
+// empty makes t as new, but for a small array's room.
+func (vm *VM) empty(t *table) {
+	array := *vm.arrayOf(t)
+	if *t = (table{Metatable: lua.LNil}); cap(array) <= keepWords {
+		clear(array)
+		*vm.arrayOf(t) = array[:0]
+	}
+}
+
+// fill appends strings to t. It is for use before the script starts, when nothing can halt it.
+func (vm *VM) fill(t *table, words []string) *table {
 	array := vm.arrayOf(t)
 	for _, word := range words {
 		*array = append(*array, str(word))
@@ -244,6 +254,7 @@ func thrownBy(err error) value {
 
 // call calls a function and returns its first result.
 func (vm *VM) call(fn value, args ...value) value {
+	vm.step(1)
 	vm.checkCallable(fn)
 	vm.push(fn)
 	vm.push(args...)

@@ -1,0 +1,211 @@
+package server
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/ember/ember"
+	"github.com/ember/ember/internal/resp"
+)
+
+const (
+	spin        = `EVAL "redis.call('set', 'k', 'spinning') redis.call('rpush', 'list', 1) while true do end" 0`
+	counterCode = `"#!lua name=counter\nredis.register_function('up', function(keys) return redis.call('incr', keys[1]) end)"`
+)
+
+// awaitBusy asks until it is told that a script is running. Asking sooner could leave it waiting for the store.
+func awaitBusy(s *Server, p *peer) {
+	require.Eventually(p.t, func() bool { return s.scripts.slow.Load() != nil }, patience, patience/30_000)
+	require.Contains(p.t, p.do("GET k").Str, "BUSY Redis is busy running a script.")
+}
+
+func impatientPeers(t *testing.T, s *Server) (runner, other *peer) {
+	runner, other = dial(t, s), dial(t, s)
+	other.check("CONFIG SET lua-time-limit 1", "+OK")
+	return runner, other
+}
+
+func TestKilledScriptIsUndone(t *testing.T) {
+	s := newServer(t)
+	runner, other := impatientPeers(t, s)
+	runner.check("SET k before", "+OK")
+	runner.send(spin)
+	awaitBusy(s, other)
+	require.Contains(t, other.do("FUNCTION KILL").Str, "only call SCRIPT KILL")
+	require.Contains(t, other.do("SHUTDOWN").Str, "BUSY")
+	other.check("SCRIPT KILL", "+OK")
+	other.check("MGET k list", `["before" $nil]`)
+	require.Contains(t, runner.receive().Str, "ERR Script killed by user with SCRIPT KILL... script: ")
+	other.check("SCRIPT KILL", "-NOTBUSY No scripts in execution right now.")
+}
+
+func TestKillingUndoesOnlyTheScriptOfATransaction(t *testing.T) {
+	dir := t.TempDir()
+	store, err := ember.Open(dir)
+	require.NoError(t, err)
+	s := serverFor(t, store)
+	runner, other := impatientPeers(t, s)
+	runner.send("MULTI", "SET k before", "RPUSH list a")
+	runner.expect("+OK", "+QUEUED", "+QUEUED")
+	runner.send(spin, "RPUSH list b", "EXEC")
+	awaitBusy(s, other)
+	other.check("SCRIPT KILL", "+OK")
+	runner.expect("+QUEUED", "+QUEUED")
+	require.Regexp(t, `^\[\+OK :1 -ERR Script killed.* :2\]$`, runner.receive().String())
+	require.NoError(t, store.Close())
+
+	store, err = ember.Open(dir)
+	require.NoError(t, err)
+	p := dial(t, serverFor(t, store))
+	p.send("GET k", "LRANGE list 0 -1")
+	p.expect(`"before"`, `["a" "b"]`)
+}
+
+func TestKillFunction(t *testing.T) {
+	s := newServer(t)
+	runner, other := impatientPeers(t, s)
+	runner.check(`FUNCTION LOAD "#!lua name=a\nredis.register_function('spin', function() while true do end end)"`, `"a"`)
+	runner.send("FCALL spin 0 x")
+	awaitBusy(s, other)
+	require.Contains(t, other.do("FUNCTION STATS").String(), `["running_script" ["name" "spin" "command" ["FCALL" "spin" "0" "x"] "duration_ms" :`)
+	require.Contains(t, other.do("SCRIPT KILL").Str, "only call FUNCTION KILL")
+	other.check("FUNCTION KILL", "+OK")
+	require.Contains(t, runner.receive().Str, "killed")
+}
+
+func TestScriptDoesNotKeepCloseWaiting(t *testing.T) {
+	for name, end := range map[string]func(*Server) error{
+		"server": (*Server).Close,
+		"store":  func(s *Server) error { return s.store.Close() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			store, err := ember.Open(dir)
+			require.NoError(t, err)
+			s := serverFor(t, store)
+			runner, other := impatientPeers(t, s)
+			runner.send(spin)
+			awaitBusy(s, other)
+			require.NoError(t, end(s))
+			require.NoError(t, store.Close())
+
+			store, err = ember.Open(dir)
+			require.NoError(t, err)
+			dial(t, serverFor(t, store)).check("DBSIZE", ":0")
+		})
+	}
+}
+
+func TestGreedyScriptIsUndone(t *testing.T) {
+	p := dial(t, newServer(t))
+	require.Contains(t, p.do(`EVAL "redis.call('set', 'k', 1) return ('x'):rep(2^30)" 0`).Str, "was undone")
+	p.check("EXISTS k", ":0")
+}
+
+func TestLibrariesGoWithTheData(t *testing.T) {
+	dir := t.TempDir()
+	store, err := ember.Open(dir)
+	require.NoError(t, err)
+	early, err := store.Replicate()
+	require.NoError(t, err)
+	feed, err := store.Changes(ember.FeedOptions{})
+	require.NoError(t, err)
+	p := dial(t, serverFor(t, store))
+	p.check(`FUNCTION LOAD "#!lua name=gone\nredis.register_function('gone', function() end)"`, `"gone"`)
+	p.check("FUNCTION LOAD "+counterCode, `"counter"`)
+	require.NoError(t, store.Snapshot())
+	p.check("FUNCTION DELETE gone", "+OK")
+
+	copied := dial(t, newServer(t))
+	for range 3 {
+		commit, err := feed.Next(t.Context())
+		require.NoError(t, err)
+		for _, command := range commit.Commands() {
+			require.NotEqual(t, resp.Error, copied.do(resp.Join(command.Args...)).Kind)
+		}
+	}
+	require.NoError(t, early.Wait(t.Context()))
+	promoted, err := early.Promote()
+	require.NoError(t, err)
+	fork, err := store.Fork()
+	require.NoError(t, err)
+	require.NoError(t, store.Close())
+	reopened, err := ember.Open(dir)
+	require.NoError(t, err)
+
+	for _, p := range []*peer{copied, dial(t, serverFor(t, promoted)), dial(t, serverFor(t, fork)), dial(t, serverFor(t, reopened))} {
+		p.check("FCALL up 1 n", ":1")
+		p.check("FCALL gone 0", "-ERR Function not found")
+	}
+}
+
+func TestServersOfOneStoreShareLibraries(t *testing.T) {
+	s := newServer(t)
+	first, second := dial(t, s), dial(t, serverFor(t, s.store))
+	first.check("FUNCTION LOAD "+counterCode, `"counter"`)
+	second.check("FCALL up 1 n", ":1")
+	first.check("FUNCTION LOAD REPLACE "+strings.Replace(counterCode, "incr", "decr", 1), `"counter"`)
+	second.check("FCALL up 1 n", ":0")
+}
+
+func TestOnlyEvaluatedScriptsAreEvicted(t *testing.T) {
+	p := dial(t, newServer(t))
+	loaded := p.do(`SCRIPT LOAD "return 'loaded'"`).Str
+	for i := range maxEvaluated + 10 {
+		p.check(fmt.Sprintf(`EVAL "return %d" 0`, i), fmt.Sprintf(":%d", i))
+	}
+	require.Equal(t, "501", p.info("number_of_cached_scripts"))
+	p.check("EVALSHA "+loaded+" 0", `"loaded"`)
+}
+
+func TestMonitorShowsWhatAScriptCalls(t *testing.T) {
+	s := newServer(t)
+	monitor, p := dial(t, s), dial(t, s)
+	monitor.check("MONITOR", "+OK")
+	p.check(`EVAL "return redis.call('echo', 1)" 0`, `"1"`)
+	require.Contains(t, monitor.receive().Str, `] "EVAL" `)
+	require.Contains(t, monitor.receive().Str, `[0 lua] "echo" "1"`)
+}
+
+// Scripts in a pipeline share their locks, which must not show.
+func TestPipelinedScriptsCommitOneByOne(t *testing.T) {
+	s := newServer(t)
+	p, waiter := dial(t, s), dial(t, s)
+	feed, err := s.store.Changes(ember.FeedOptions{})
+	require.NoError(t, err)
+	waiter.send("BLPOP q 0")
+	p.awaitInfo("blocked_clients", "1")
+
+	const push = `EVAL "return redis.call('rpush', 'q', 'x')" 0`
+	p.send(push, push, "EVALSHA none 0", push, "EVAL", push, "LLEN q", push)
+	p.expect(":1", ":1", "-"+string(errNoScript), ":2", "-ERR wrong number of arguments for 'eval' command", ":3", ":3", ":4")
+	waiter.expect(`["q" "x"]`)
+	for seq := range uint64(5) {
+		commit, err := feed.Next(t.Context())
+		require.NoError(t, err)
+		require.Equal(t, seq+1, commit.Seq)
+	}
+}
+
+func BenchmarkPipelinedLockRelease(b *testing.B) {
+	const depth = 64
+	p := dial(b, newServer(b))
+	sha := p.do(`SCRIPT LOAD "if redis.call('GET', KEYS[1]) == ARGV[1] then return redis.call('DEL', KEYS[1]) else return 0 end"`).Str
+	var requests []byte
+	for i := range depth {
+		requests = resp.AppendCommand(requests, "EVALSHA", sha, "1", fmt.Sprint("lock:", i), "token")
+	}
+	b.ReportAllocs()
+	for i := 0; b.Loop(); i++ {
+		if i%depth == 0 {
+			_, err := p.Write(requests)
+			require.NoError(b, err)
+		}
+		if _, err := p.replies.Read(); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
