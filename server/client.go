@@ -173,10 +173,15 @@ func (c *client) parse() ([][]string, error) {
 
 func (c *client) handleAll(requests [][]string) {
 	c.call.prefetch(requests)
-	for _, args := range requests {
+	defer c.session.Release()
+	for i, args := range requests {
 		if !c.open() {
 			return
 		}
+		if !isEvalSHA(args) {
+			c.session.Release()
+		}
+		c.call.scriptFollows = i+1 < len(requests) && isEvalSHA(requests[i+1]) && c.server.hook == nil
 		c.handle(args)
 		if len(c.call.reply.Buf) >= flushAt {
 			c.flush()
@@ -206,6 +211,7 @@ func (c *client) resume() {
 
 // flush sends the replies so far, once their writes are durable.
 func (c *client) flush() {
+	c.session.Release()
 	r := &c.call.reply
 	if err := c.session.Flush(); err != nil {
 		// The replies claim writes that may be lost, and there is no telling which.

@@ -22,9 +22,10 @@ type call struct {
 	server  *Server
 	members [readAhead]string // room for prefetch
 
-	script     *scriptRun // nil unless a script is calling
-	scriptRoom scriptRun
-	held       []byte // requests for the followers, until the transaction has committed
+	script        *scriptRun // nil unless a script is calling
+	scriptFollows bool       // the next request of the pipeline is an EVALSHA
+	scriptRoom    scriptRun
+	held          []byte // requests for the followers, until the transaction has committed
 }
 
 // handle takes one request through the checks, and runs or queues it.

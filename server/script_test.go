@@ -2,6 +2,7 @@ package server
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -179,15 +180,27 @@ func TestPipelinedScriptsCommitOneByOne(t *testing.T) {
 	waiter.send("BLPOP q 0")
 	p.awaitInfo("blocked_clients", "1")
 
-	const push = `EVAL "return redis.call('rpush', 'q', 'x')" 0`
-	p.send(push, push, "EVALSHA none 0", push, "EVAL", push, "LLEN q", push)
-	p.expect(":1", ":1", "-"+string(errNoScript), ":2", "-ERR wrong number of arguments for 'eval' command", ":3", ":3", ":4")
+	push := "EVALSHA " + p.do(`SCRIPT LOAD "return redis.call('rpush', 'q', 'x')"`).Str + " 0"
+	p.send(push, push, "EVALSHA none 0", push, "EVALSHA", push, "LLEN q", push)
+	p.expect(":1", ":1", "-"+string(errNoScript), ":2", "-ERR wrong number of arguments for 'evalsha' command", ":3", ":3", ":4")
 	waiter.expect(`["q" "x"]`)
 	for seq := range uint64(5) {
 		commit, err := feed.Next(t.Context())
 		require.NoError(t, err)
 		require.Equal(t, seq+1, commit.Seq)
 	}
+}
+
+func TestPipelinedScriptsLetTheStoreEvict(t *testing.T) {
+	p := dial(t, serverFor(t, ember.New(ember.WithMaxMemory(1<<20, ember.AllKeysLRU))))
+	sha := p.do(`SCRIPT LOAD "return redis.call('set', KEYS[1], ('x'):rep(1e5))"`).Str
+	requests := make([]string, 100)
+	for i := range requests {
+		requests[i] = fmt.Sprintf("EVALSHA %s 1 k%d", sha, i)
+	}
+	p.send(requests...)
+	p.expect(slices.Repeat([]string{"+OK"}, len(requests))...)
+	require.Less(t, p.do("DBSIZE").Int, int64(11))
 }
 
 func BenchmarkPipelinedLockRelease(b *testing.B) {

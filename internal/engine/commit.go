@@ -11,8 +11,11 @@ import (
 // begin locks shards for a session's edit. Unless the edit may only read, it
 // fails if the session or the engine takes no writes.
 func (sc Scope) begin(set uint64, mayOnlyRead bool) (*Edit, error) {
-	e, err := sc.session.Engine.begin(set)
-	if err != nil {
+	e, err := sc.session.retained, error(nil)
+	if e != nil {
+		sc.session.retained = nil
+		e.prepare()
+	} else if e, err = sc.session.Engine.begin(set); err != nil {
 		return nil, err
 	}
 	if !mayOnlyRead {
@@ -44,12 +47,18 @@ func (g *Engine) begin(set uint64) (*Edit, error) {
 		s.edit.edit = s.edit
 	}
 	e := s.edit
-	e.held, e.blocked, e.due = held, blocked, keyspace.Never
-	e.heard = blocked || g.observers.Load() != nil || g.leases.Load() > 0
+	e.held, e.blocked = held, blocked
+	e.prepare()
+	return e, nil
+}
+
+func (e *Edit) prepare() {
+	g := e.g
+	e.due = keyspace.Never
+	e.heard = e.blocked || g.observers.Load() != nil || g.leases.Load() > 0
 	if g.journal.recording.Load() {
 		e.out = &e.writer
 	}
-	return e, nil
 }
 
 // run runs a command and commits it. Then, with no lock held, it evicts what is still too much and waits for the log.
@@ -58,6 +67,7 @@ func (s *Session) run(e *Edit, fn func(*Edit) error) error {
 	var o outcome
 	err := e.run(fn, &o)
 	if o.crowded {
+		s.Release()
 		s.Engine.evictAcross(o.written)
 	}
 	if o.ticket != 0 {
@@ -161,7 +171,19 @@ func (e *Edit) release() {
 	}
 	e.openSize, e.mayEvict = 0, false
 	e.now, e.origin, e.state, e.lastKey = 0, 0, 0, ""
+	if s := e.retainer; s != nil {
+		s.retained, e.retainer = e, nil
+		return
+	}
 	g.unlock(held)
+}
+
+// Release gives up the locks that a transaction has retained, if one has.
+func (s *Session) Release() {
+	if e := s.retained; e != nil {
+		s.retained = nil
+		e.g.unlock(e.held)
+	}
 }
 
 func recycle[T any](s []T) []T {

@@ -15,9 +15,10 @@ const MaxString = 512 << 20
 type Edit struct {
 	View
 
-	held     uint64 // the shards that are locked
-	blocked  bool   // someone is blocked on a key of a held shard
-	heard    bool   // someone wants the events
+	held     uint64   // the shards that are locked
+	blocked  bool     // someone is blocked on a key of a held shard
+	heard    bool     // someone wants the events
+	retainer *Session // keeps the locks when the edit ends, if not nil
 	undoable bool
 	origin   uint64
 	now      int64 // 0 until the clock has been read

@@ -26,6 +26,7 @@ type Session struct {
 	OnWake func()
 
 	tx       *transaction
+	retained *Edit // has ended, and still holds every shard
 	deferred atomic.Bool
 	owed     atomic.Uint64 // the newest log record that a deferred write has not waited for
 }
