@@ -322,17 +322,17 @@ func TestMemoryComesBackAfterMassDeletionForEveryType(t *testing.T) {
 		},
 	} {
 		s, _ := newStore(t)
-		empty := liveHeap()
+		empty := heaptest.Live()
 		for i := range n {
 			require.NoError(t, steps[0](s, fmt.Sprintf("member:%025d", i), i))
 		}
-		full := liveHeap() - empty
+		full := heaptest.Live() - empty
 		for i := range n {
 			// What stays is scattered, but in a bitmap each bit would keep its page.
 			if i%keepEvery != 0 || name == "bitmap" {
 				require.NoError(t, steps[1](s, fmt.Sprintf("member:%025d", i), i))
 			}
 		}
-		assert.Less(t, liveHeap()-empty, full/10, name)
+		assert.Less(t, heaptest.Live()-empty, full/10, name)
 	}
 }
