@@ -59,7 +59,9 @@ func TestRueidisCachesSeveralKeysAndSharesItsConnection(t *testing.T) {
 		go func() {
 			stopped <- c.Receive(listening, c.B().Subscribe().Channel("news").Build(), func(m rueidis.PubSubMessage) { heard <- m.Message })
 		}()
-		eventually(t, 1, func() (int64, error) { return c.Do(ctx, c.B().Publish().Channel("news").Message("hello").Build()).AsInt64() })
+		eventually(t, 1, func() (int64, error) {
+			return c.Do(ctx, c.B().Publish().Channel("news").Message("hello").Build()).AsInt64()
+		})
 		assert.Equal(t, "hello", receive(t, heard))
 
 		both := func() ([]string, error) {
