@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ember/ember/internal/acl"
 	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/resp"
 )
@@ -24,7 +25,8 @@ type applier struct {
 func (l *Link) apply(u *uplink, asked chan<- struct{}) (err error) {
 	s := l.server
 	c := newClient(s, u.conn, s.newID())
-	c.state.user, c.state.isPrimary, c.session.Term = &user{name: defaultUser}, true, l.term
+	c.state.user, c.state.isPrimary, c.session.Term = &user{name: "(superuser)"}, true, l.term // whom no ACL command reaches
+	c.state.user.rules.Store(&acl.User{Unrestricted: true})
 	c.bind()
 	c.call.selectDB(l.place.db)
 	if !s.enrol(c) {

@@ -197,6 +197,24 @@ func TestThePrimarySaysWhatIsADuplicate(t *testing.T) {
 	})
 }
 
+func TestThePrimaryIsPastEveryRule(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newServer(t)
+		c, subscriber, reader := dial(t, s), dial(t, s), dial(t, s)
+		p := followMock(t, s).sync("RPUSH l a b", "MSET wa 2 wb 1")
+		subscriber.check("SUBSCRIBE news", `["subscribe" "news" :1]`)
+		reader.send("XREAD BLOCK 0 STREAMS s $")
+		synctest.Wait()
+		c.check("ACL SETUSER default -@write", "+OK")
+		p.stream("SORT l BY w* STORE sorted", "PUBLISH news up", "BLPOP nothing 0", "XADD s 1 f v",
+			"MULTI", `FUNCTION LOAD "#!lua name=l\nredis.register_function{function_name='f', callback=function() return 7 end, flags={'no-writes'}}"`, "EXEC")
+		c.send("LRANGE sorted 0 -1", "FCALL_RO f 0", "REPLICAOF NO ONE", "WAIT 0 0")
+		c.expect(`["b" "a"]`, ":7", "-"+string(errNoDialer), "-ERR WAIT cannot be used with replica instances.")
+		subscriber.expect(`["message" "news" "up"]`)
+		reader.expect(`[["s" [["1-0" ["f" "v"]]]]]`)
+	})
+}
+
 func TestStopsAtWhatItCannotApply(t *testing.T) {
 	for want, stream := range map[string][]string{
 		"cannot apply ARSET a: Ember has no such command": {"MULTI", "INCR n", "ARSET a 0 secret", "EXEC"},

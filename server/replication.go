@@ -109,8 +109,11 @@ func cmdReplicaOf(c *call) error {
 		return refusal("ERR Command not allowed inside a transaction")
 	}
 	if isWord(c.args.all[1], "NO") && isWord(c.args.all[2], "ONE") {
-		if s.Link() != nil && s.dialOut == nil {
-			return errNoDialer // a client could not undo it
+		switch {
+		case s.Link() == nil:
+			return c.reply.ok(nil)
+		case s.dialOut == nil: // the link is the program's business
+			return errNoDialer
 		}
 		return c.reply.ok(s.Promote())
 	}
