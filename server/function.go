@@ -17,6 +17,8 @@ var functionCommands = []command{
 	{name: "function", arity: -2, summary: "Manages the stored libraries of functions.", subcommands: []command{
 		{name: "delete", arity: 3, flags: flagWrite | flagNoScript, tips: onAllShards,
 			run: cmdFunctionDelete, syntax: "library-name", summary: "Removes a library."},
+		{name: "dump", arity: 2, flags: flagNoScript,
+			run: cmdFunctionDump, summary: "Encodes every library for FUNCTION RESTORE."},
 		{name: "flush", arity: -2, flags: flagWrite | flagNoScript, tips: onAllShards,
 			run: cmdFunctionFlush, syntax: "[ASYNC|SYNC]", summary: "Removes every library."},
 		{name: "kill", arity: 2, flags: flagNoScript | flagAllowBusy, tips: onAnyShard,
@@ -25,6 +27,8 @@ var functionCommands = []command{
 			run: cmdFunctionList, syntax: "[LIBRARYNAME library-name-pattern] [WITHCODE]", summary: "Describes the libraries and their functions."},
 		{name: "load", arity: -3, flags: flagWrite | flagDenyOOM | flagNoScript, tips: onAllShards,
 			run: cmdFunctionLoad, syntax: "[REPLACE] function-code", summary: "Stores a library, and returns its name."},
+		{name: "restore", arity: -3, flags: flagWrite | flagDenyOOM | flagNoScript, tips: onAllShards,
+			run: cmdFunctionRestore, syntax: "serialized-value [FLUSH|APPEND|REPLACE]", summary: "Stores the libraries that FUNCTION DUMP gave."},
 		{name: "stats", arity: 2, flags: flagNoScript | flagAllowBusy, tips: "nondeterministic_output request_policy:all_shards response_policy:special",
 			run: cmdFunctionStats, summary: "Shows the function that is running, and how many there are."},
 		helpCommand,

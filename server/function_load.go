@@ -137,7 +137,10 @@ func (c *call) loadNew(set map[string]*library, sources []string, replace bool) 
 			return nil, refusal(err.Error())
 		}
 		if set[name] != nil && !replace {
-			return nil, refusal("ERR Library '" + name + "' already exists")
+			if c.cmd.name == "function|load" { // Redis quotes it only there
+				name = "'" + name + "'"
+			}
+			return nil, refusal("ERR Library " + name + " already exists")
 		}
 		if set[name], err = c.loadLibrary(engine.Library{Name: name, Source: strings.Clone(source)}, newLibraryTime); err != nil {
 			return nil, err

@@ -242,3 +242,16 @@ func TestKeysMigrateBothWays(t *testing.T) {
 		})
 	}
 }
+
+func TestLibrariesMoveBothWays(t *testing.T) {
+	for program := range targets() {
+		other := startReal(t, program, nil)
+		_, inEmber := startEmber(t, nil)
+		other.do("FUNCTION", "LOAD", library)
+		inEmber.do("FUNCTION", "RESTORE", other.do("FUNCTION", "DUMP").Str)
+		other.do("FUNCTION", "FLUSH")
+		other.do("FUNCTION", "RESTORE", inEmber.do("FUNCTION", "DUMP").Str)
+		assert.EqualValues(t, 1, inEmber.do("FCALL", "one", "0").Int)
+		assert.EqualValues(t, 1, other.do("FCALL", "one", "0").Int)
+	}
+}
