@@ -78,6 +78,7 @@ func avoided(c probe.Command) bool {
 		unspecified,
 		answersTwice,
 		storesExpired,
+		overflowsUnchecked,
 		sortsOpenly,
 	}, func(is func(probe.Command) bool) bool { return is(c) })
 }
@@ -175,6 +176,15 @@ func answersTwice(c probe.Command) bool {
 		}
 	}
 	return c.Name() == "SET" && get && badDigest
+}
+
+// overflowsUnchecked reports whether a command is a RESTORE whose deadline may overflow, which Redis takes for one that has passed.
+func overflowsUnchecked(c probe.Command) bool {
+	if c.Name() != "RESTORE" || len(c) < 3 {
+		return false
+	}
+	ttl, err := strconv.ParseInt(c[2], 10, 64)
+	return err == nil && ttl > 1<<62
 }
 
 // storesExpired reports whether a command could be an MSETEX with a deadline that has passed.

@@ -3,6 +3,7 @@ package migration
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -31,6 +33,8 @@ type node struct {
 }
 
 type tcp string
+
+func (tcp) Advance(time.Duration) error { return errors.ErrUnsupported }
 
 func (addr tcp) Dial() (net.Conn, error) { return net.Dial("tcp", string(addr)) }
 
@@ -114,7 +118,7 @@ func (n node) fill(scripts ...string) {
 			probe.Command{"XADD", "big:stream", fmt.Sprint(i/3+1, "-", i%3), fmt.Sprint("f", i%5/4), text, "n", number})
 	}
 	// These lie on both sides of the sizes at which an entry of a listpack changes its form.
-	for _, size := range []int{63, 64, 125, 126, 4095, 4096, 16377, 16378, 16379, 2097145, 2097146} {
+	for _, size := range []int{63, 64, 125, 126, 4095, 4096, 16377, 16379, 2097145, 2097147} {
 		text := strings.Repeat("x", size)
 		commands = append(commands, probe.Command{"XADD", "big:stream", "900-*", "f", text, "g", "h"}, probe.Command{"RPUSH", "big:list", text})
 	}
@@ -132,8 +136,10 @@ func (n node) contents() []string {
 	require.NoError(n.t, err)
 	for i, key := range keys {
 		if key.Type == "stream" {
-			keys[i].Value = without(key.Value, "active-time", "nacked-count", "recorded-first-entry-id",
-				"idmp-duration", "idmp-maxsize", "pids-tracked", "iids-tracked", "iids-added", "iids-duplicates")
+			n.do(probe.Select(key.DB)...)
+			keys[i].Value = without(n.do("XINFO", "STREAM", key.Name, "FULL", "COUNT", "0"),
+				"radix-tree-keys", "radix-tree-nodes", "active-time", "nacked-count", "recorded-first-entry-id",
+				"idmp-duration", "idmp-maxsize", "pids-tracked", "iids-tracked", "iids-added", "iids-duplicates").String()
 		}
 	}
 	n.do("SELECT", "0")
@@ -253,5 +259,16 @@ func TestLibrariesMoveBothWays(t *testing.T) {
 		other.do("FUNCTION", "RESTORE", inEmber.do("FUNCTION", "DUMP").Str)
 		assert.EqualValues(t, 1, inEmber.do("FCALL", "one", "0").Int)
 		assert.EqualValues(t, 1, other.do("FCALL", "one", "0").Int)
+	}
+}
+
+// An entry of a listpack with one of these lengths changed its form in Redis 8.8 and Valkey 9.1.
+func TestAStreamWithAStringOfADisputedLength(t *testing.T) {
+	for program, target := range map[reference.Program]ember.RDBTarget{reference.Redis: ember.TargetRedis88, reference.Valkey: ember.TargetValkey9} {
+		other := startReal(t, program, nil)
+		other.do("XADD", "k", "1-1", "a", strings.Repeat("x", 16378), "b", strings.Repeat("y", 2097146), "c", "z")
+		store, inEmber := startEmber(t, other.save())
+		requireSame(t, other.contents(), inEmber.contents())
+		requireSame(t, other.contents(), startReal(t, program, export(t, store, target)).contents())
 	}
 }

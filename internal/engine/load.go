@@ -107,9 +107,17 @@ func (b *Builder) fill(shard int) error {
 		if len(list) > 0 {
 			data.Reserve(db, len(list))
 		}
-		for _, p := range list {
-			if old, _ := data.Put(db, p.hash, p.entry); old != nil {
-				return fmt.Errorf("%w: key %.200q comes twice in database %d", errs.Corrupt, old.Key(), db)
+		for batch := range slices.Chunk(list, keyspace.PrefetchSize) {
+			// The entries lie all over the heap. Touched in one loop, their cache misses overlap.
+			touched := 0
+			for _, p := range batch {
+				touched += len(p.entry.Key())
+			}
+			runtime.KeepAlive(touched)
+			for _, p := range batch {
+				if old, _ := data.Put(db, p.hash, p.entry); old != nil {
+					return fmt.Errorf("%w: key %.200q comes twice in database %d", errs.Corrupt, old.Key(), db)
+				}
 			}
 		}
 		b.pending[shard][db] = nil

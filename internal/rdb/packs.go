@@ -3,6 +3,7 @@ package rdb
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 
 	"github.com/ember/ember/internal/number"
 )
@@ -77,10 +78,9 @@ func (in *input) listpack(items []string) []string {
 	for ok && s != "" {
 		e := listpackEntry(s)
 		var text string
-		text, ok = in.body(s, e)
-		size := e.head + e.size + int64(backLength(e.head+e.size))
-		if ok = ok && size <= int64(len(s)); ok {
-			items, s = append(items, text), s[size:]
+		if text, ok = in.body(s, e); ok {
+			items = append(items, text)
+			s, ok = afterEntry(s, e.head+e.size)
 		}
 	}
 	if !ok || count != uncounted && count != len(items)-start {
@@ -110,19 +110,27 @@ func listpackEntry(s string) packEntry {
 	return packEntry{}
 }
 
-// backLength returns the bytes in which a listpack repeats an entry's size. All but the first bound are one short of 7 bits a byte.
-func backLength(size int64) int {
-	switch {
-	case size < 1<<7:
-		return 1
-	case size < 1<<14-1:
-		return 2
-	case size < 1<<21-1:
-		return 3
-	case size < 1<<28-1:
-		return 4
+// backLength returns the bytes in which a listpack repeats an entry's size, 7 bits in each.
+func backLength(size int64) int { return (bits.Len64(uint64(size)) + 6) / 7 }
+
+// disputed reports whether an entry has one of the three sizes that just fill two, three or four such bytes. Redis up
+// to 8.6 and Valkey up to 9.0 put a zero before those, later ones do not, and each takes the other's form for damage.
+func disputed(size int64) bool { return size == 1<<14-1 || size == 1<<21-1 || size == 1<<28-1 }
+
+// afterEntry returns what follows the entry of that size at the start of s, and false if it does not end with its size.
+func afterEntry(s string, size int64) (rest string, ok bool) {
+	var told int64
+	n := backLength(size)
+	if s = s[size:]; disputed(size) && s != "" && s[0] == 0 {
+		n++
 	}
-	return 5
+	if n > len(s) {
+		return "", false
+	}
+	for i := range n {
+		told = told<<7 | int64(s[i]&0x7f)
+	}
+	return s[n:], told == size
 }
 
 // ziplist appends the entries of one.
@@ -181,6 +189,8 @@ func ziplistEntry(s string) packEntry {
 type packer struct {
 	buf   []byte
 	count int
+	// padded chooses the older form for a disputed size, and disputed says that there was one.
+	padded, disputed bool
 }
 
 func (p *packer) reset() { p.buf, p.count = p.buf[:0], 0 }
@@ -223,13 +233,19 @@ func (p *packer) int(n int64) {
 }
 
 // within reports whether n fits a signed integer of so many bits.
-func within(n int64, bits int) bool { return n<<(64-bits)>>(64-bits) == n }
+func within(n int64, width int) bool { return n<<(64-width)>>(64-width) == n }
 
 // close ends the entry that began at start with its size, in groups of 7 bits that are read backwards.
 func (p *packer) close(start int) {
 	size := len(p.buf) - start
+	n := backLength(int64(size))
+	if disputed(int64(size)) {
+		if p.disputed = true; p.padded {
+			n++
+		}
+	}
 	var more byte
-	for i := backLength(int64(size)) - 1; i >= 0; i-- {
+	for i := n - 1; i >= 0; i-- {
 		p.buf, more = append(p.buf, byte(size>>(7*i))&0x7f|more), 0x80
 	}
 	p.count++

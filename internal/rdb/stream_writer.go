@@ -18,7 +18,11 @@ func (w *Writer) rawID(id stream.ID) {
 }
 
 // Stream writes as much of a stream as the version holds. The rest is the caller's to see to.
-func (w *Writer) Stream(s *stream.Stream) {
+//
+// It reports whether the stream has a string of 16378, 2097146 or 268435450 bytes, which no one encoding gets across to
+// every server. Such a string is written for Redis 7.4 to 8.6 in the version Redis74, and otherwise for Redis 8.8 and Valkey 9.1.
+func (w *Writer) Stream(s *stream.Stream) (disputed bool) {
+	w.node.padded, w.node.disputed = w.version == Redis74, false
 	switch {
 	case w.version.HoldsWholeStreams():
 		w.begin(typeStream5)
@@ -41,6 +45,7 @@ func (w *Writer) Stream(s *stream.Stream) {
 	if w.version.HoldsWholeStreams() {
 		w.tokens(s)
 	}
+	return w.node.disputed
 }
 
 func (w *Writer) streamNodes(s *stream.Stream) {

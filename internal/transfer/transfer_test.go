@@ -274,3 +274,24 @@ func TestDamageUnderAValidChecksum(t *testing.T) {
 		}
 	}
 }
+
+func TestAStreamWithAStringOfADisputedLengthNeedsATarget(t *testing.T) {
+	source := newFake(t)
+	source.LoadText("XADD k 1-1 a " + strings.Repeat("x", 16378) + " b c")
+	_, err := source.ExportRDB(io.Discard, ember.ExportOptions{})
+	assert.ErrorIs(t, err, errors.ErrUnsupported)
+
+	// These are the bytes with which Redis 7.4 and 8.8 end the string.
+	for target, end := range map[ember.RDBTarget]string{ember.TargetRedis74: "xxx\x00\xff\xff", ember.TargetRedis88: "xxx\x7f\xff"} {
+		var file bytes.Buffer
+		_, err := source.ExportRDB(&file, ember.ExportOptions{Target: target})
+		require.NoError(t, err)
+		assert.True(t, strings.Contains(file.String(), end), target)
+		again := newFake(t)
+		load(t, again.Store, file.Bytes())
+		assert.Equal(t, source.Contents(), again.Contents())
+	}
+	payload, err := source.Dump("k")
+	require.NoError(t, err)
+	assert.EqualValues(t, 14, payload[len(payload)-10], "older servers must refuse it, and not misread it")
+}

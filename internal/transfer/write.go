@@ -114,6 +114,14 @@ func Encode(entry *keyspace.Entry, now int64) (string, error) {
 	} else if _, earliest := liveFields(c.Hash, now); earliest != 0 {
 		version = rdb.Redis74
 	}
+	payload, err := encode(entry, now, version)
+	if errors.Is(err, errors.ErrUnsupported) { // a stream with a string of a disputed length
+		return encode(entry, now, rdb.Redis88)
+	}
+	return payload, err
+}
+
+func encode(entry *keyspace.Entry, now int64, version rdb.Version) (string, error) {
 	var payload strings.Builder
 	w := writer{Writer: rdb.NewPayloadWriter(&payload, version), options: WriteOptions{Now: now}}
 	err := cmp.Or(w.value(entry), w.Close())
@@ -266,7 +274,10 @@ func (w *writer) stream(s *stream.Stream) error {
 	if !v.HoldsWholeStreams() && hasTotals(s) || !v.HoldsActiveTimes() && hasActiveTimes(s) {
 		w.result.Coarse++
 	}
-	w.Stream(s)
+	if w.Stream(s) && v < rdb.Redis74 && !w.options.Defer {
+		return w.refuse("a string of a length that old and new servers store differently in a stream: " +
+			"name the target, redis-7.4 for up to 8.6, redis-8.8 or valkey-9")
+	}
 	return nil
 }
 
