@@ -96,6 +96,7 @@ func TestALoadOvertakenByAnyWriteIsDiscarded(t *testing.T) {
 	for name, write := range map[string]func(cacheRig) error{
 		"Del":      func(r cacheRig) error { return errOf(r.Del("k")) },
 		"GetDel":   func(r cacheRig) error { _, _ = r.store.GetDel("c:k"); return nil },
+		"Expire":   func(r cacheRig) error { return errOf(r.store.Expire("c:k", 0)) },
 		"FlushAll": func(r cacheRig) error { return r.store.FlushAll() },
 		"SwapDB":   func(r cacheRig) error { return r.store.SwapDB(1, 0) },
 		"in Update": func(r cacheRig) error {

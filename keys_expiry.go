@@ -31,9 +31,11 @@ func (c Commands) ExpireWith(key string, x Expiry, when ExpireCondition) (change
 		return false, err
 	}
 	err = c.write(key, func(e *engine.Edit) error {
-		entry := e.Quiet().Entry(key)
-		if changed = entry != nil && when.allows(entry.Deadline(), x.deadline(e.View)); changed {
+		entry, deadline := e.Quiet().Entry(key), x.deadline(e.View)
+		if changed = entry != nil && when.allows(entry.Deadline(), deadline); changed {
 			x.apply(e, key)
+		} else if entry == nil && e.Passed(deadline) {
+			e.Delete(key) // a cache may be loading it
 		}
 		return nil
 	})
