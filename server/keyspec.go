@@ -101,6 +101,8 @@ func (cmd *command) keyRefs(args []string) []keyRef {
 		}
 		last := first + s.last
 		switch {
+		case first == len(args) && s.last == -1: // a list of keys that may be empty
+			continue
 		case first >= len(args):
 			return nil
 		case s.counted:

@@ -41,6 +41,20 @@ func cmdXReadGroup(c *call) error {
 	return c.reply.batches(batches, noKeyOrGroup(err, " in XREADGROUP with GROUP option"))
 }
 
+// readGroupKeys steps over each GROUP option, since a group or a consumer may be named STREAMS.
+func readGroupKeys(args []string) (refs []keyRef) {
+	at := 1
+	for ; at < len(args) && !isWord(args[at], "STREAMS"); at++ {
+		if isWord(args[at], "GROUP") {
+			at += 2
+		}
+	}
+	for i := range (len(args) - at - 1) / 2 {
+		refs = append(refs, keyRef{at + 1 + i, keyRO | keyAccess})
+	}
+	return refs
+}
+
 func (r *streamRead) parse(c *call) error {
 	words := r.parseOptions(&c.args)
 	if c.args.err != nil {

@@ -70,7 +70,7 @@ var streamCommands = []command{
 		run: cmdXRead, syntax: "[COUNT count] [BLOCK milliseconds] STREAMS key... id...",
 		summary: "Returns the entries after given IDs, and can wait for some."},
 	{name: "xreadgroup", arity: -7, flags: flagWrite | flagBlocking, keys: keySpecs{{use: keyRO | keyAccess, index: 4, keyword: "STREAMS", last: -1, step: 1, limit: 2}},
-		run: cmdXReadGroup, syntax: "GROUP group consumer [COUNT count] [BLOCK milliseconds] [CLAIM min-idle-time] [NOACK] STREAMS key... id...",
+		findKeys: readGroupKeys, run: cmdXReadGroup, syntax: "GROUP group consumer [COUNT count] [BLOCK milliseconds] [CLAIM min-idle-time] [NOACK] STREAMS key... id...",
 		summary: "Reads as a consumer of a group, and can wait for entries."},
 	{name: "xrevrange", arity: -4, flags: flagReadOnly, keys: keyAt(1, keyRO|keyAccess),
 		run: cmdXRevRange, syntax: "key end start [COUNT count]", summary: "Returns the entries between two IDs, newest first."},

@@ -226,7 +226,10 @@ func transacts(c probe.Command) bool {
 	return name == "MULTI" || name == "EXEC" || name == "DISCARD" || name == "WATCH"
 }
 
-func subscribes(c probe.Command) bool { return strings.HasSuffix(c.Name(), "SUBSCRIBE") }
+// subscribes reports whether a command may bring pushes.
+func subscribes(c probe.Command) bool {
+	return strings.HasSuffix(c.Name(), "SUBSCRIBE") || len(c) > 1 && c.Name() == "CLIENT" && c[1] == "TRACKING"
+}
 
 // pops reports whether a command changes data at random, so that the servers must be brought back in step.
 func pops(c probe.Command) bool { return c.Name() == "SPOP" }
