@@ -124,7 +124,7 @@ func (c *call) installLibraries(sources []string, policy libraryPolicy) error {
 				e.SetLibrary(l.Name, l.Source)
 			}
 			all.libraries = next
-			return nil
+			return c.loadStored(all, e.Libraries())
 		})
 	})
 }

@@ -31,6 +31,10 @@ func canonical(c probe.Command, r resp.Value) resp.Value {
 		if r.Kind == resp.Bulk && !r.Nil {
 			r.Str = "a payload" // Ember's is in an older format
 		}
+	case "EVAL", "EVAL_RO", "SCRIPT", "FUNCTION":
+		if r.Kind == resp.Error && strings.HasPrefix(r.Str, "ERR Error compiling") {
+			r.Str, _, _ = strings.Cut(r.Str, ":") // a syntax error is in gopher-lua's words
+		}
 	case "XINFO":
 		return probe.WithoutStreamInternals(r)
 	}

@@ -48,7 +48,8 @@ func compile(source, name string) (proto *lua.FunctionProto, err error) {
 		if line == parse.EOF {
 			line, near = 1+strings.Count(source, "\n"), "<eof>"
 		}
-		return nil, fmt.Errorf("%s:%d: %s near '%.80s'", name, line, bad.Message, near)
+		inLuaWords := strings.NewReplacer("parse error", "'=' expected", "unterminated", "unfinished")
+		return nil, fmt.Errorf("%s:%d: %s near '%.80s'", name, line, inLuaWords.Replace(bad.Message), near)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
