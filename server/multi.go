@@ -34,6 +34,7 @@ const (
 type multi struct {
 	queue  []queuedCommand
 	flags  flag // of all of them
+	lua    bool // one needs the VM, which only the holder of every lock may use
 	doomed bool // one was refused
 }
 
@@ -67,6 +68,7 @@ func (c *client) enqueue(cmd *command, args []string) {
 		}
 		c.multi.queue = append(c.multi.queue, queuedCommand{cmd, cloneWords(args)})
 		c.multi.flags |= cmd.flags
+		c.multi.lua = c.multi.lua || cmd.acl&aclScripting != 0
 		c.state.queued++
 	}
 	c.call.reply.Status("QUEUED")
@@ -135,7 +137,7 @@ func cmdExec(c *call) error {
 	if client.multi.doomed {
 		return refusal("EXECABORT Transaction discarded because of previous errors.")
 	}
-	readOnly := client.multi.flags&(flagWrite|flagMayReplicate|flagAdmin) == 0
+	readOnly := client.multi.flags&(flagWrite|flagMayReplicate|flagAdmin) == 0 && !client.multi.lua
 	return c.transact(readOnly, func() error {
 		if client.multi.flags&flagDenyOOM != 0 {
 			if err := c.roomForQueue(); err != nil {

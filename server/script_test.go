@@ -203,6 +203,17 @@ func TestPipelinedScriptsLetTheStoreEvict(t *testing.T) {
 	require.Less(t, p.do("DBSIZE").Int, int64(11))
 }
 
+func TestReadOnlyScriptsInTransactionsTakeTurns(t *testing.T) {
+	s := newServer(t)
+	peers := []*peer{dial(t, s), dial(t, s), dial(t, s)}
+	for i, p := range peers {
+		p.send("MULTI", fmt.Sprintf(`EVAL_RO "for i = 1, 1e5 do end return ARGV[1]" 0 %d`, i), "EXEC")
+	}
+	for i, p := range peers {
+		p.expect("+OK", "+QUEUED", fmt.Sprintf(`["%d"]`, i))
+	}
+}
+
 func BenchmarkPipelinedLockRelease(b *testing.B) {
 	const depth = 64
 	p := dial(b, newServer(b))

@@ -110,8 +110,9 @@ func structSize(vm *VM) int {
 
 func packStruct(vm *VM) int {
 	out, n := buffer{vm: vm}, 1
+	f := vm.structFormat()
 	vm.push(lua.LNil) // Redis calls the first missing argument nil
-	for f := vm.structFormat(); f.next(); {
+	for f.next() {
 		var field [widestField]byte
 		out.addBytes(field[:f.padding(len(out.b))]...)
 		if f.code == 'x' {
