@@ -1,6 +1,15 @@
 package ember
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/ember/ember/internal/errs"
+)
+
+// maxGathered bounds the values that one call reads by name. Names can repeat, so the size of the data does not.
+const maxGathered = 1 << 30
+
+var errGatheredTooMuch = errs.Case(errs.TooLarge, "the values come to more than 1 GB", "ERR the values come to more than 1 GB")
 
 // detachBytes is the size of the buffers that results share, and so about the most that keeping one of them retains.
 const detachBytes = 64 << 10

@@ -97,16 +97,28 @@ func (c Commands) HGet(key, field string) (value string, err error) {
 }
 
 // HMGet returns the value of each field of the hash at key.
+// More than 1 GB in all is [ErrTooLarge].
 func (c Commands) HMGet(key string, fields ...string) (values []Optional[string], err error) {
-	err = c.readHash(key, func(h engine.HashView) error {
-		values = make([]Optional[string], len(fields))
-		for i, field := range fields {
-			values[i].Value, values[i].Found = h.Get(field)
-		}
-		detach(len(values), func(i int) *string { return &values[i].Value })
-		return nil
+	err = c.readHash(key, func(h engine.HashView) (err error) {
+		values, err = gatherFields(fields, h.Get)
+		return err
 	})
 	return values, err
+}
+
+// gatherFields returns copies of the values that get has views of.
+func gatherFields(fields []string, get func(field string) (string, bool)) ([]Optional[string], error) {
+	values := make([]Optional[string], len(fields))
+	var size int64
+	for i, field := range fields {
+		values[i].Value, values[i].Found = get(field)
+		size += int64(len(values[i].Value))
+	}
+	if size > maxGathered {
+		return nil, errGatheredTooMuch
+	}
+	detach(len(values), func(i int) *string { return &values[i].Value })
+	return values, nil
 }
 
 // HExists reports whether the hash at key has field.

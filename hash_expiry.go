@@ -1,7 +1,6 @@
 package ember
 
 import (
-	"strings"
 	"time"
 
 	"github.com/ember/ember/internal/engine"
@@ -160,10 +159,13 @@ func (c Commands) HGetEx(key string, x Expiry, fields ...string) (values []Optio
 		if err != nil {
 			return err
 		}
-		values = make([]Optional[string], len(fields))
+		if values, err = gatherFields(fields, h.Get); err != nil {
+			return err
+		}
 		for i, field := range fields {
-			value, found := h.Get(field)
-			values[i] = Optional[string]{strings.Clone(value), found}
+			if _, found := h.Get(field); !found {
+				values[i] = Optional[string]{} // it is named twice, and a deadline in the past has deleted it
+			}
 			if x.timed() || x.kind == expiryPersist {
 				h.AllowDeadlines() // unlike HPERSIST, even to take them away
 				r.apply(&h, field)

@@ -26,12 +26,18 @@ func (c Commands) Get(key string) (value string, err error) {
 }
 
 // MGet returns the string at each key. One that is absent or of another type is not Found.
+// More than 1 GB in all is [ErrTooLarge].
 func (c Commands) MGet(keys ...string) (values []Optional[string], err error) {
 	err = c.keys(keys...).Read(func(v engine.View) error {
 		values = make([]Optional[string], len(keys))
+		var size int64
 		for i, key := range keys {
 			value, err := v.Get(key)
 			values[i] = Optional[string]{value, err == nil}
+			if size += int64(len(value)); size > maxGathered {
+				values = nil
+				return errGatheredTooMuch
+			}
 		}
 		return nil
 	})
