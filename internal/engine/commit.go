@@ -23,6 +23,8 @@ func (sc Scope) begin(set uint64, mayOnlyRead bool) (*Edit, error) {
 			e.release()
 			return nil, err
 		}
+	} else if log := e.g.log; log != nil && log.Err() != nil {
+		e.out = nil // every write in it will be refused, so it is a read, and has no record to wait for
 	}
 	e.db, e.origin, e.state = sc.db, sc.session.Origin, sc.view().state
 	return e, nil
