@@ -104,7 +104,9 @@ func New(tb testing.TB, opts ...Option) *Fake {
 	c.server = append(c.server, withHook(func(command serveropt.Command) serveropt.Verdict {
 		f.record.add(command)
 		return f.faults.verdict(command)
-	}))
+	}), func(o *serveropt.Options) {
+		o.OnPanic = func(bug any, stack []byte) { tb.Errorf("embertest: the server panicked: %v\n%s", bug, stack) }
+	})
 	f.endpoint.newServer = func() *server.Server { return server.New(f.Store, c.server...) }
 	f.endpoint.restart()
 	f.close = sync.OnceValue(func() error {

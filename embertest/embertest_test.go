@@ -1,6 +1,7 @@
 package embertest
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/ember/ember"
 	"github.com/ember/ember/internal/resp"
+	"github.com/ember/ember/internal/serveropt"
 	"github.com/ember/ember/server"
 )
 
@@ -57,9 +59,13 @@ func (s *spy) Failed() bool                    { return s.failed }
 func (s *spy) Cleanup(f func())                { s.cleanups = append(s.cleanups, f) }
 func (s *spy) Logf(format string, args ...any) { fmt.Fprintf(&s.output, format+"\n", args...) }
 
-func (s *spy) Fatalf(format string, args ...any) {
+func (s *spy) Errorf(format string, args ...any) {
 	s.failed = true
 	s.Logf(format, args...)
+}
+
+func (s *spy) Fatalf(format string, args ...any) {
+	s.Errorf(format, args...)
 	runtime.Goexit()
 }
 
@@ -239,4 +245,19 @@ func TestReceived(t *testing.T) {
 		connect(t, f).do("PING")
 		f.Received()
 	}), "call ClearReceived")
+}
+
+func TestAPanicInTheServerFailsTheTest(t *testing.T) {
+	output := outputOf(t, func(tb testing.TB) {
+		f := New(tb)
+		f.Inject(Fault{Effect: Effect{&serveropt.Verdict{Wait: func(context.Context) { panic("a bug") }}}})
+		conn, err := f.Dial(context.Background(), "", "")
+		require.NoError(t, err)
+		_, err = conn.Write([]byte("PING\r\n"))
+		require.NoError(t, err)
+		_, err = conn.Read(make([]byte, 1))
+		require.Error(t, err)
+	})
+	assert.Contains(t, output, "the server panicked: a bug")
+	assert.Contains(t, output, "consultHook", "the stack")
 }

@@ -118,7 +118,7 @@ func (fs *faults) verdict(c serveropt.Command) serveropt.Verdict {
 }
 
 func (f *Fault) matches(c serveropt.Command) bool {
-	if f.Key != "" && !slices.ContainsFunc(c.Keys, func(key string) bool { return glob.Match(f.Key, key) }) {
+	if f.Key != "" && !slices.ContainsFunc(c.KeysOf(c.Args), func(key string) bool { return glob.Match(f.Key, key) }) {
 		return false
 	}
 	if f.Command == "" {

@@ -163,7 +163,7 @@ func onlyData(c serveropt.Command) serveropt.Verdict {
 	if blocks || isOneOf(c.Args,
 		"blpop", "brpop", "brpoplpush", "blmove", "blmpop", "bzpopmin", "bzpopmax", "bzmpop", "wait", "waitaof",
 		"subscribe", "psubscribe", "ssubscribe", "unsubscribe", "punsubscribe", "sunsubscribe", "monitor", "watch",
-		"client", "config", "acl", "script", "shutdown",
+		"client", "config", "acl", "script", "shutdown", "sync", "psync", "replconf", "replicaof", "slaveof",
 	) {
 		return serveropt.Verdict{Error: "ERR a fixture holds data, and cannot use this command"}
 	}

@@ -40,6 +40,7 @@ func TestABadLineIsNamed(t *testing.T) {
 		"RPUSH l “a b”":                    `line 1: "\u201c" stands outside quotes`,
 		"RPUSH l 'x' a\u00a0b":             `line 1: "\u00a0" stands outside quotes`,
 		"SET a \"x “y”\u00a0\"\nSET":       "line 2:",
+		"REPLCONF ACK 0":                   "line 1: REPLCONF ACK 0: ERR a fixture holds data",
 		"BLPOP q 0":                        "line 1: BLPOP q 0: ERR a fixture holds data",
 		"PING\nCLIENT REPLY OFF\nSET a 1":  "line 2: CLIENT REPLY OFF: ERR a fixture holds data",
 		"127.0.0.1:6379> SET pasted value": "line 1: 127.0.0.1:6379> SET",

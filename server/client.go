@@ -139,6 +139,7 @@ func (c *client) bind() {
 // serve runs the client until its connection ends.
 func (c *client) serve() {
 	defer c.close()
+	growStack(0)
 	c.bind()
 	for c.open() {
 		requests, err := c.parse()
@@ -160,11 +161,22 @@ func (c *client) serve() {
 	c.flush()
 }
 
+// growStack grows a new goroutine's stack to what commands need, in one step and while there is little on it to move.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [5 << 10]byte
+	frame[i] = 1
+	return frame[i/2]
+}
+
 func (c *client) open() bool { return !c.closing && !c.killed.Load() }
 
 // parse returns the next few requests that have arrived.
 func (c *client) parse() ([][]string, error) {
-	c.parser.Guest, c.parser.MaxBulk = c.state.user == nil, c.server.config.Load().maxBulk
+	config := c.server.config.Load()
+	c.parser.Guest, c.parser.MaxBulk = c.state.user == nil, config.maxBulk
+	c.call.reply.Limit = config.replyLimit()
 	if c.parser.Guest {
 		return c.parser.Next(1) // it may be AUTH, which lifts the limits
 	}
@@ -251,7 +263,7 @@ func (c *client) close() {
 	s := c.server
 	if bug := recover(); bug != nil {
 		// The server lives in someone else's process, so a bug costs one connection.
-		s.log.Error("panic while serving a client", "panic", bug, "stack", string(debug.Stack()))
+		s.panicked(bug, debug.Stack())
 		c.leave()
 	}
 	c.out.finish()

@@ -242,7 +242,7 @@ func TestHook(t *testing.T) {
 	var seen []string
 	s := newServer(t, func(o *serveropt.Options) {
 		o.Hook = func(c serveropt.Command) serveropt.Verdict {
-			seen = append(seen, c.Name+": "+resp.Join(c.Keys...))
+			seen = append(seen, c.Name+": "+resp.Join(c.KeysOf(c.Args)...))
 			return map[string]serveropt.Verdict{
 				"fail": {Error: "OOM injected"}, "drop": {Drop: true}, "lose": {LoseReply: true},
 				"slow": {Wait: func(ctx context.Context) { <-ctx.Done() }},

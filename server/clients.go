@@ -305,7 +305,10 @@ func cmdClientList(c *call) error {
 	}
 	var text []byte
 	for _, v := range views {
-		text = v.appendLine(text)
+		// An ID can be repeated, and a name can be long.
+		if text = v.appendLine(text); c.reply.Limit > 0 && int64(len(text)) > c.reply.Limit {
+			return errReplyTooLarge
+		}
 	}
 	c.reply.Verbatim(string(text))
 	return nil

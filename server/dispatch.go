@@ -98,14 +98,9 @@ func isHTTP(word string) bool { return isWord(word, "POST") || isWord(word, "Hos
 
 // consultHook shows a request to the hook, and waits if it says so.
 func (c *client) consultHook(cmd *command, args []string) serveropt.Verdict {
-	request := serveropt.Command{Client: c.id, DB: c.state.db, Args: args}
+	request := serveropt.Command{Client: c.id, DB: c.state.db, Args: args, KeysOf: keysOf}
 	if cmd != nil {
 		request.Name, request.Args = cmd.name, cmd.redact(args)
-		if cmd.accepts(len(args)) {
-			for _, key := range cmd.keyRefs(args) {
-				request.Keys = append(request.Keys, args[key.index])
-			}
-		}
 	}
 	verdict := c.server.hook(request)
 	if verdict.Wait != nil {
@@ -147,6 +142,8 @@ func (c *client) reject(cmd *command, err error) {
 	c.call.fail(err)
 }
 
+const errReplyTooLarge refusal = "ERR the command ran, but its reply is larger than client-output-buffer-limit allows"
+
 // run calls the handler of a command that has passed the checks, and accounts for it.
 func (c *call) run(cmd *command, args []string) {
 	client := c.client
@@ -163,6 +160,10 @@ func (c *call) run(cmd *command, args []string) {
 	if blocked {
 		err = client.endBlock(err)
 		began = client.state.lastActive // waiting is not work
+	}
+
+	if c.reply.Overflowed {
+		c.reply.Overflowed, err = false, errReplyTooLarge
 	}
 
 	// One reading of the clock ends this command and begins the next.

@@ -229,8 +229,8 @@ func (r *report) counts() {
 }
 
 func (r *report) commands() {
-	byName := func(a, b *tally) int { return strings.Compare(a.cmd.name, b.cmd.name) }
-	for _, t := range slices.SortedFunc(maps.Values(r.server.stats.commands), byName) {
+	byName := func(a, b tally) int { return strings.Compare(a.cmd.name, b.cmd.name) }
+	for _, t := range slices.SortedFunc(slices.Values(r.server.stats.commands), byName) {
 		r.add("cmdstat_"+t.cmd.name, fmt.Sprintf("calls=%d,usec=%d,usec_per_call=%.2f,rejected_calls=%d,failed_calls=%d",
 			t.calls, t.time.Microseconds(), t.time.Seconds()*1e6/float64(max(t.calls, 1)), t.rejected, t.failed))
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ember/ember/internal/number"
+	"github.com/ember/ember/internal/resp"
 )
 
 // A keyUse says what a command does with a key, in the terms of Redis's key specifications.
@@ -125,6 +126,16 @@ func (cmd *command) keyRefs(args []string) []keyRef {
 		}
 	}
 	return refs
+}
+
+// keysOf returns the keys of any request.
+func keysOf(args []string) (keys []string) {
+	if cmd, err := sharedTable().find(args, new(resp.Keyword)); err == nil {
+		for _, key := range cmd.keyRefs(args) {
+			keys = append(keys, args[key.index])
+		}
+	}
+	return keys
 }
 
 // begin returns where the run begins, or 0 if the request has none.

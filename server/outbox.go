@@ -106,12 +106,22 @@ func (o *outbox) hold() {
 	o.holding = true
 }
 
+// busy reports whether the client is running commands, or has output to take.
+func (o *outbox) busy() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.holding || o.queued > 0
+}
+
 // takeHeld moves the pushes that were held to the end of w.
 func (o *outbox) takeHeld(w *resp.Writer) {
 	if o.hasHeld.Load() {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		w.Buf = append(w.Buf, o.pushes.Buf...)
+		if w.Limit > 0 {
+			w.Limit += int64(len(o.pushes.Buf)) // they have a limit of their own
+		}
 		o.clearPushes()
 	}
 }
@@ -219,7 +229,7 @@ func (o *outbox) backlogLocked() int64 {
 }
 
 // admit reports whether more output may be added, and drops the client if it is past its limit. What is about to be
-// added does not count, so that a client which keeps up gets a reply of any size.
+// added does not count, so that a client which keeps up gets a large reply.
 func (o *outbox) admit(held int64) bool {
 	if o.dropped {
 		return false

@@ -49,12 +49,13 @@ func WithDialer(dial func(ctx context.Context, network, addr string) (net.Conn, 
 
 // A Server serves one store. Its methods may be called from any goroutine.
 type Server struct {
-	store  *ember.Store
-	engine *engine.Engine
-	table  *table
-	node   *node // nil outside cluster mode
-	log    *slog.Logger
-	hook   func(serveropt.Command) serveropt.Verdict
+	store   *ember.Store
+	engine  *engine.Engine
+	table   *table
+	node    *node // nil outside cluster mode
+	log     *slog.Logger
+	hook    func(serveropt.Command) serveropt.Verdict
+	onPanic func(bug any, stack []byte)
 	// dialOut is nil unless clients may make the server dial.
 	dialOut func(ctx context.Context, network, addr string) (net.Conn, error)
 
@@ -84,6 +85,7 @@ type Server struct {
 	stats     stats
 	slowlog   slowlog
 	denials   denialLog
+	idleTimer *time.Timer
 	saving    bool // a BGSAVE is running
 }
 
@@ -99,6 +101,7 @@ func New(store *ember.Store, opts ...Option) *Server {
 		table:   sharedTable(),
 		log:     cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
 		hook:    o.Hook,
+		onPanic: o.OnPanic,
 		dialOut: o.Dial,
 		started: time.Now(),
 		done:    make(chan struct{}),
@@ -258,6 +261,14 @@ func (s *Server) refuse(conn net.Conn, why refusal) {
 	})
 }
 
+// panicked reports a bug that has been recovered from.
+func (s *Server) panicked(bug any, stack []byte) {
+	s.log.Error("panic while serving a client", "panic", bug, "stack", string(stack))
+	if s.onPanic != nil {
+		s.onPanic(bug, stack)
+	}
+}
+
 // isLocal reports whether a peer is known to be on this machine.
 func isLocal(peer net.Addr) bool {
 	if peer == nil {
@@ -295,6 +306,7 @@ func (s *Server) stop() (err error) {
 	}
 	s.closed = true
 	close(s.done)
+	s.armIdleTimer(0)
 	listeners, clients := slices.Clone(s.listeners), slices.Collect(maps.Values(s.clients))
 	s.mu.Unlock()
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,6 +26,8 @@ type config struct {
 	maxBulk       int64
 	busyMillis    int64
 	trackedKeys   int64
+	idleSeconds   int64
+	tuning        tuning
 	outputLimits  [classes]outputLimit
 
 	slowMicros, slowEntries, slowArgs, slowArgBytes int64
@@ -38,7 +41,7 @@ func newConfig(o serveropt.Options) *config {
 	c := &config{
 		password: o.Password, maxClients: 10_000, maxBulk: resp.MaxBulk, busyMillis: 5000, trackedKeys: 1_000_000,
 		denialEntries: 128, slowMicros: 10_000, slowEntries: 128, slowArgs: 32, slowArgBytes: 128,
-		backlogBytes: 16 << 20, backlogSeconds: 3600, pingSeconds: 10, linkSeconds: 60,
+		backlogBytes: 16 << 20, backlogSeconds: 3600, pingSeconds: 10, linkSeconds: 60, tuning: defaultTuning(),
 		outputLimits: [classes]outputLimit{
 			classNormal:  {hard: 1 << 30}, // Redis has none, but this memory is the host program's
 			classReplica: {256 << 20, 64 << 20, 60},
@@ -52,6 +55,15 @@ func newConfig(o serveropt.Options) *config {
 	return c
 }
 
+// replyLimit is the most that a client's replies may come to before they are sent, or 0. A request can name one large
+// value many times, so the size of the data does not bound its reply.
+func (c *config) replyLimit() int64 {
+	if hard := c.outputLimits[classNormal].hard; hard > 0 {
+		return min(hard, math.MaxInt64/2) + flushAt // for those that come before it in a pipeline
+	}
+	return 0
+}
+
 // settings are a copy of all that CONFIG reaches, in the server and in the store. CONFIG SET edits one and then
 // applies it, so that it changes all of its parameters or none.
 type settings struct {
@@ -60,14 +72,18 @@ type settings struct {
 	limit         engine.Limit
 	notifications pubsub.Classes
 	disk          ember.DiskStats
+	port          int
 	cluster       bool
 	newPassword   bool
 }
 
 func (s *Server) settings() settings {
+	s.mu.Lock()
+	port := s.port()
+	s.mu.Unlock()
 	return settings{
 		config: *s.config.Load(), packing: s.engine.Packing(), notifications: s.engine.Notifications(), disk: s.store.DiskStats(),
-		limit: s.engine.Limit(), cluster: s.node != nil,
+		limit: s.engine.Limit(), port: port, cluster: s.node != nil,
 	}
 }
 
@@ -81,6 +97,11 @@ func (c *call) apply(old, next settings) error {
 	s.config.Store(&next.config)
 	if next.newPassword {
 		s.users.requirePassword(next.password)
+	}
+	if next.idleSeconds != old.idleSeconds {
+		s.mu.Lock()
+		s.armIdleTimer(0)
+		s.mu.Unlock()
 	}
 	s.tracking.trim(next.trackedKeys)
 	if next.packing != old.packing {
@@ -110,7 +131,7 @@ func (s *settings) list() []setting {
 	if s.cluster {
 		databases = "1"
 	}
-	return []setting{
+	return slices.Concat(s.tuning.list(), s.facts(), []setting{
 		{"requirepass", func() string { return s.password }, s.setPassword},
 		integer("acllog-max-len", &s.denialEntries, 0, unbounded),
 		{"client-output-buffer-limit", s.outputLimitsText, s.setOutputLimits},
@@ -121,6 +142,7 @@ func (s *settings) list() []setting {
 		size("maxmemory", &s.limit.Bytes, 0, unbounded),
 		{"maxmemory-policy", func() string { return s.limit.Policy.String() }, s.setPolicy},
 		integer("maxclients", &s.maxClients, 1, math.MaxUint32),
+		integer("timeout", &s.idleSeconds, 0, math.MaxInt32),
 		size("proto-max-bulk-len", &s.maxBulk, 1<<20, resp.MaxBulk),
 		integer("tracking-table-max-keys", &s.trackedKeys, 0, unbounded),
 		integer("busy-reply-threshold lua-time-limit", &s.busyMillis, 0, unbounded),
@@ -160,8 +182,7 @@ func (s *settings) list() []setting {
 		fixed("databases", databases),
 		fixed("protected-mode", "yes"),
 		fixed("save", ""),
-		fixed("timeout", "0"),
-	}
+	})
 }
 
 // setPassword leaves passwords from ACL SETUSER alone if requirepass was empty and stays so.

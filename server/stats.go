@@ -19,7 +19,8 @@ type stats struct {
 
 	syncs    syncCounts
 	baseline engine.Stats // the store's counts at the last reset
-	commands map[*command]*tally
+	commands []tally
+	places   map[*command]int  // in commands, once that is too long to search
 	errors   map[string]*int64 // by code
 }
 
@@ -28,6 +29,31 @@ type tally struct {
 	cmd                     *command
 	calls, rejected, failed int64
 	time                    time.Duration
+}
+
+// fewCommands is more than most programs use.
+const fewCommands = 32
+
+// total returns the server's count for cmd.
+func (s *stats) total(cmd *command) *tally {
+	for i := range min(len(s.commands), fewCommands) {
+		if s.commands[i].cmd == cmd {
+			return &s.commands[i]
+		}
+	}
+	i, known := s.places[cmd]
+	if !known {
+		switch i = len(s.commands); i {
+		case 0:
+			s.commands = make([]tally, 0, fewCommands)
+		case fewCommands:
+			s.places = make(map[*command]int)
+		}
+		if s.commands = append(s.commands, tally{cmd: cmd}); s.places != nil {
+			s.places[cmd] = i
+		}
+	}
+	return &s.commands[i]
 }
 
 // tally returns the client's own count for cmd. Clients count alone and add up once for each pipeline, so that a
@@ -51,14 +77,7 @@ func (c *client) settle() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, t := range c.tallies {
-		total := s.stats.commands[t.cmd]
-		if total == nil {
-			if s.stats.commands == nil {
-				s.stats.commands = make(map[*command]*tally)
-			}
-			total = &tally{cmd: t.cmd}
-			s.stats.commands[t.cmd] = total
-		}
+		total := s.stats.total(t.cmd)
 		total.calls += t.calls
 		total.rejected += t.rejected
 		total.failed += t.failed

@@ -12,6 +12,18 @@ import (
 type Writer struct {
 	Buf   []byte // what has been written
 	RESP3 bool
+
+	// A bulk or verbatim string that would take Buf past a positive Limit is left out, and sets Overflowed.
+	Limit      int64
+	Overflowed bool
+}
+
+func (w *Writer) fits(size int) bool {
+	if w.Limit > 0 && int64(len(w.Buf))+int64(size) > w.Limit {
+		w.Overflowed = true
+		return false
+	}
+	return true
 }
 
 // AppendCommand appends a request to b.
@@ -67,12 +79,16 @@ func (w *Writer) Int(n int64) { w.Buf = appendHeader(w.Buf, Int, n) }
 
 // Bulk writes a binary-safe string.
 func (w *Writer) Bulk(s string) {
-	w.Buf = append(append(appendHeader(w.Buf, Bulk, int64(len(s))), s...), '\r', '\n')
+	if w.fits(len(s)) {
+		w.Buf = append(append(appendHeader(w.Buf, Bulk, int64(len(s))), s...), '\r', '\n')
+	}
 }
 
 // BulkBytes is Bulk for a byte slice.
 func (w *Writer) BulkBytes(b []byte) {
-	w.Buf = append(append(appendHeader(w.Buf, Bulk, int64(len(b))), b...), '\r', '\n')
+	if w.fits(len(b)) {
+		w.Buf = append(append(appendHeader(w.Buf, Bulk, int64(len(b))), b...), '\r', '\n')
+	}
 }
 
 // Null writes an absent string.
@@ -108,6 +124,9 @@ func (w *Writer) DoubleText(text []byte) {
 func (w *Writer) Verbatim(text string) {
 	if !w.RESP3 {
 		w.Bulk(text)
+		return
+	}
+	if !w.fits(len(text)) {
 		return
 	}
 	const format = "txt:"

@@ -20,6 +20,8 @@ type Options struct {
 	// Hook, if set, is called on a connection's goroutine, with no lock held, for each request that arrives. A
 	// command inside MULTI is seen once, as it is queued.
 	Hook func(Command) Verdict
+	// OnPanic, if set, is told of a panic that has cost a client its connection.
+	OnPanic func(bug any, stack []byte)
 }
 
 // A User is the arguments of an ACL SETUSER.
@@ -34,7 +36,8 @@ type Command struct {
 	DB     int      // the selected database
 	Name   string   // in lower case: "get", "client|id"; empty for an unknown command
 	Args   []string // the whole request, with passwords redacted
-	Keys   []string
+	// KeysOf picks the keys out of Args.
+	KeysOf func(args []string) []string
 }
 
 // A Verdict says what is to become of a request. The zero value lets it run.
