@@ -1,6 +1,8 @@
 package server
 
 import (
+	"context"
+	"net"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -82,4 +84,14 @@ func TestConfigSetWorksOnceTheLogHasFailed(t *testing.T) {
 		p.check("EVAL \"return redis.call('GET', 'k')\" 0", `"v"`)
 		p.check("PING", "+PONG")
 	})
+}
+
+func TestAPanicStopsALinkAndNotTheProcess(t *testing.T) {
+	link, err := newServer(t).Follow(Primary{Addr: "mock:1", Dial: func(context.Context, string, string) (net.Conn, error) {
+		panic("a bug")
+	}})
+	require.NoError(t, err)
+	<-link.Done()
+	require.ErrorIs(t, link.Status().Err, ErrLinkStopped)
+	require.ErrorContains(t, link.Status().Err, "a bug")
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"sync"
@@ -148,7 +149,14 @@ func (l *Link) askOffset(ctx context.Context) (id string, offset int64, err erro
 }
 
 // attempt connects, syncs and applies the stream, until that fails.
-func (l *Link) attempt() error {
+func (l *Link) attempt() (err error) {
+	defer func() {
+		// It runs the same handlers as a client does, so here too a bug costs only the connection.
+		if bug := recover(); bug != nil {
+			l.server.panicked(bug, debug.Stack())
+			err = stopped(fmt.Errorf("panic: %v", bug))
+		}
+	}()
 	ctx, fail := context.WithCancelCause(l.ctx)
 	var acknowledging sync.WaitGroup
 	defer acknowledging.Wait()

@@ -263,7 +263,7 @@ func (s *Server) refuse(conn net.Conn, why refusal) {
 
 // panicked reports a bug that has been recovered from.
 func (s *Server) panicked(bug any, stack []byte) {
-	s.log.Error("panic while serving a client", "panic", bug, "stack", string(stack))
+	s.log.Error("panic while serving a connection", "panic", bug, "stack", string(stack))
 	if s.onPanic != nil {
 		s.onPanic(bug, stack)
 	}
