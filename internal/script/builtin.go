@@ -56,9 +56,10 @@ func (vm *VM) give(results ...value) int {
 func (vm *VM) badArgument(n int, problem string) int {
 	at := vm.siteAt(vm.state, 1)
 	kind, name := at.describe(at.instruction().a())
-	if kind == "" {
+	switch kind {
+	case "":
 		name = "?"
-	} else if kind == "method" {
+	case "method":
 		if n--; n == 0 {
 			return vm.failf("calling '%s' on bad self (%s)", name, problem)
 		}

@@ -79,7 +79,7 @@ func store(vm *VM) int {
 	target, key, v := vm.arg(1), vm.arg(2), vm.arg(3)
 	for range maxMetatables {
 		t, isTable := target.(*table)
-		var method value = lua.LNil
+		method := lua.LNil
 		if !isTable || t.Metatable != lua.LNil {
 			method = vm.state.GetMetaField(target, "__newindex")
 		}

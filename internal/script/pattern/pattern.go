@@ -254,7 +254,8 @@ func (m *Matcher) accepts(item string, c byte) bool {
 }
 
 func inSet(members string, c byte) bool {
-	for found := false; members != ""; {
+	for members != "" {
+		var found bool
 		switch {
 		case members[0] == '%' && len(members) > 1:
 			found, members = inClass(members[1], c), members[2:]
