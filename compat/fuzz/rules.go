@@ -140,6 +140,9 @@ func tooCostly(c probe.Command) bool {
 	switch c.Name() {
 	case "SETBIT", "BITFIELD":
 		return holds(1<<21, 1<<32-1)
+	case "EVAL", "EVAL_RO": // a count or an index that Redis either obeys or cuts to 32 bits
+		counts := len(c) > 1 && (strings.Contains(c[1], ".rep(") || strings.Contains(c[1], ".gsub(") || strings.Contains(c[1], ".insert("))
+		return counts && (holds(1<<17, 1<<63-1) || holds(-1<<63, -1<<17))
 	case "SETRANGE":
 		return holds(1<<18, 1<<29)
 	case "SRANDMEMBER", "HRANDFIELD", "ZRANDMEMBER":

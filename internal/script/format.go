@@ -72,7 +72,11 @@ func (vm *VM) convert(d directive, n int) string {
 	case 'c':
 		return cString(d.pad(string([]byte{byte(truncate(vm.number(n)))})))
 	case 'd', 'i':
-		return fmt.Sprintf(d.layout('d'), truncate(vm.number(n)))
+		i := truncate(vm.number(n))
+		if i == 0 && d.precision == 0 { // it has no digits, and then package fmt drops the sign too
+			return d.pad(d.sign())
+		}
+		return fmt.Sprintf(d.layout('d'), i)
 	case 'o', 'u', 'x', 'X':
 		u := truncateUnsigned(vm.number(n))
 		if d.flags = strings.NewReplacer("+", "", " ", "").Replace(d.flags); u == 0 {
@@ -109,12 +113,20 @@ func (d directive) float(f float64) string {
 	if d.verb < 'a' {
 		text = strings.ToUpper(text)
 	}
-	for _, sign := range []string{"+", " "} {
-		if text[0] > '-' && strings.Contains(d.flags, sign) {
-			text = sign + text
-		}
+	if text[0] != '-' {
+		text = d.sign() + text
 	}
 	return d.pad(text)
+}
+
+// sign returns what goes before a number that is not negative.
+func (d directive) sign() string {
+	for _, sign := range []string{"+", " "} {
+		if strings.Contains(d.flags, sign) {
+			return sign
+		}
+	}
+	return ""
 }
 
 // layout returns the directive for package fmt, which treats numbers as C does.
