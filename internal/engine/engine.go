@@ -5,10 +5,10 @@ import (
 	"sync/atomic"
 
 	"github.com/ember/ember/internal/clock"
-	"github.com/ember/ember/internal/counter"
 	"github.com/ember/ember/internal/errs"
 	"github.com/ember/ember/internal/evict"
 	"github.com/ember/ember/internal/keyspace"
+	"github.com/ember/ember/internal/relaxed"
 	"github.com/ember/ember/internal/seqlock"
 )
 
@@ -48,7 +48,7 @@ type Engine struct {
 	observers      atomic.Pointer[[]*Observer]
 	announceMisses atomic.Int32
 
-	hits, misses counter.Counter
+	hits, misses relaxed.Counter
 	memory       memory
 	journal      journal
 	reaper       reaper
@@ -74,6 +74,7 @@ type shard struct {
 // New returns an empty follower.
 func New(c Config) *Engine {
 	g := &Engine{seed: c.HashSeed, clock: c.Clock, millis: clock.Millis(c.Clock)}
+	g.hits, g.misses = relaxed.NewCounter(), relaxed.NewCounter()
 	source := new(splitMix)
 	source.state.Store(c.RandSeed)
 	g.rng = rand.New(source)

@@ -185,12 +185,26 @@ func (e *Edit) evictNear(s *shard) {
 // newcomer takes the oldest key out of the shard's window, if it can be evicted.
 func (e *Edit) newcomer(s *shard) (v victim) {
 	if n, ok := s.lfu.Leave(); ok {
+		if s.data.Large() {
+			s.expectLeaving()
+		}
 		c := s.data.Recall(n.DB(), uint64(n))
 		if c.Entry != nil && !e.spares(&e.written, c.Entry) && (!e.g.memory.Policy.Volatile() || c.Entry.Deadline() != 0) {
 			v.Candidate, v.db = c, n.DB()
 		}
 	}
 	return v
+}
+
+// expectLeaving fetches what the shard's next two evictions will need, a step at a time: each has four cache misses.
+func (s *shard) expectLeaving() {
+	if n, ok := s.lfu.Leaving(0); ok {
+		s.data.ExpectEntry(n.DB(), uint64(n))
+		s.lfu.ExpectGhost(uint64(n))
+	}
+	if n, ok := s.lfu.Leaving(1); ok {
+		s.data.Expect(n.DB(), uint64(n))
+	}
 }
 
 func (e *Edit) scorer() (s evict.Scorer) {

@@ -148,6 +148,10 @@ func (sc Scope) Write(key string, fn func(*Edit) error) error {
 		return err
 	}
 	e.lastKey, e.lastHash = key, hash
+	if s := e.g.shardOf(hash); s.data.Large() {
+		s.data.Expect(sc.db, hash)
+		s.lfu.ExpectGhost(hash)
+	}
 	return sc.session.run(e, fn)
 }
 

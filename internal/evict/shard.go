@@ -1,6 +1,11 @@
 package evict
 
-import "github.com/ember/ember/internal/heap"
+import (
+	"unsafe"
+
+	"github.com/ember/ember/internal/heap"
+	"github.com/ember/ember/internal/relaxed"
+)
 
 // A Shard is what an LFU policy keeps for one shard beside the marks. The
 // shard's lock guards it, and the zero value is ready.
@@ -56,6 +61,22 @@ func (s *Shard) Leave() (n Newcomer, ok bool) {
 	return s.pop(), true
 }
 
+// Leaving returns the key that Leave will return after i others, if it is in the window already.
+func (s *Shard) Leaving(i int) (n Newcomer, ok bool) {
+	if i >= s.size {
+		return 0, false
+	}
+	return s.window[s.wrap(s.head+i)], true
+}
+
+// ExpectGhost starts to fetch the place of a key's ghost.
+func (s *Shard) ExpectGhost(hash uint64) {
+	if s.ghosts != nil {
+		ghost, _ := s.ghost(hash)
+		relaxed.Prefetch(unsafe.Pointer(ghost))
+	}
+}
+
 func (s *Shard) wrap(i int) int {
 	if i >= len(s.window) {
 		return i - len(s.window)
@@ -83,7 +104,7 @@ func (s *Shard) resize(n int) {
 
 // ghost uses bits of the hash that placing the key hardly did.
 func (s *Shard) ghost(hash uint64) (ghost *uint16, fingerprint uint16) {
-	return &s.ghosts[uint64(uint32(hash))*uint64(len(s.ghosts))>>32], uint16(hash>>32) << 6
+	return &s.ghosts[uint64(uint32(hash)&^(15<<dbShift))*uint64(len(s.ghosts))>>32], uint16(hash>>32) << 6
 }
 
 func (s *Shard) bury(hash uint64, count, now uint32, keys int) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ember/ember/internal/clock"
+	"github.com/ember/ember/internal/relaxed"
 )
 
 // A Tracker keeps the marks of one store under one policy. It is safe for concurrent use.
@@ -71,7 +72,7 @@ func (t *Tracker) Used(mark *atomic.Uint32) {
 		next = t.stamp()
 	}
 	if next != old {
-		mark.Store(next)
+		relaxed.Store(mark, next)
 	}
 }
 
@@ -90,7 +91,7 @@ func (t *Tracker) Stored(mark *atomic.Uint32, isNew bool, size int64, hash uint6
 		f = frequency(f.used(now))
 	}
 	if next := uint32(f.weighing(size)); next != old {
-		mark.Store(next)
+		relaxed.Store(mark, next)
 	}
 }
 

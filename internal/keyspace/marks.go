@@ -3,6 +3,8 @@ package keyspace
 import (
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/ember/ember/internal/relaxed"
 )
 
 // A Mark is a word beside an entry's slot, in which eviction records its use.
@@ -40,8 +42,7 @@ func (s *segment) copyMarks(era Era, from *segment) {
 	if s.resetMarks(era); from.era == era {
 		for g := range s.marks {
 			for slot := range groupSlots {
-				// Nobody can see the new mark, so it needs no atomic store.
-				*(*uint32)(unsafe.Pointer(&s.marks[g][slot])) = from.marks[g][slot].Load()
+				relaxed.Store(&s.marks[g][slot], from.marks[g][slot].Load())
 			}
 		}
 	}

@@ -3,7 +3,39 @@ package keyspace
 import (
 	"runtime"
 	"sync/atomic"
+	"unsafe"
+
+	"github.com/ember/ember/internal/relaxed"
 )
+
+// coldKeys is the size from which a shard's groups are not likely to be in the cache.
+const coldKeys = 1000
+
+// Large reports whether a lookup is likely to wait for memory, so that Expect is worth its cost.
+func (s *Shard) Large() bool { return s.keys >= coldKeys }
+
+// Expect starts to fetch the group and the marks of a hash, so that other work can overlap the wait.
+func (s *Shard) Expect(db int, hash uint64) {
+	if t := s.tables[db].Load(); t != nil {
+		seg := t.segment(positionOf(hash))
+		home := seg.home(positionOf(hash))
+		relaxed.Prefetch(unsafe.Pointer(&seg.groups[home]))
+		if seg.marks != nil {
+			relaxed.Prefetch(unsafe.Pointer(&seg.marks[home]))
+		}
+	}
+}
+
+// ExpectEntry starts to fetch the entry that most likely has a hash. It waits for the group.
+func (s *Shard) ExpectEntry(db int, hash uint64) {
+	if t := s.tables[db].Load(); t != nil {
+		seg := t.segment(positionOf(hash))
+		g := &seg.groups[seg.home(positionOf(hash))]
+		if m := matches(g.control, tagOf(hash)); m != 0 {
+			relaxed.Prefetch(g.slots[firstSlot(m)])
+		}
+	}
+}
 
 // PrefetchSize is how many lookups one Prefetch holds.
 const PrefetchSize = 32

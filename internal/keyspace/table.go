@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/ember/ember/internal/heap"
+	"github.com/ember/ember/internal/relaxed"
 )
 
 // A Table holds one database's keys in one shard.
@@ -142,7 +143,7 @@ func (t *Table) rebuild(seed Seed, position uint32, bits uint8, old ...*segment)
 		s := parts[(positionOf(h.hash)-start)>>bits]
 		g, slot := s.insert(h.hash, h.entry, false)
 		if h.mark != 0 {
-			s.marks[g][slot].Store(h.mark)
+			relaxed.Store(&s.marks[g][slot], h.mark)
 		}
 		if due := h.entry.Due(); due != Never {
 			s.schedule(g, due)

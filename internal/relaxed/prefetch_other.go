@@ -1,0 +1,8 @@
+//go:build !amd64 && !arm64
+
+package relaxed
+
+import "unsafe"
+
+// Prefetch is only a hint, which this architecture goes without.
+func Prefetch(unsafe.Pointer) {}
