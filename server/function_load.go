@@ -142,7 +142,11 @@ func (c *call) loadNew(set map[string]*library, sources []string, replace bool) 
 			}
 			return nil, refusal("ERR Library " + name + " already exists")
 		}
-		if set[name], err = c.loadLibrary(engine.Library{Name: name, Source: strings.Clone(source)}, newLibraryTime); err != nil {
+		limit := newLibraryTime
+		if c.scope().FromPrimary() {
+			limit = storedLibraryTime
+		}
+		if set[name], err = c.loadLibrary(engine.Library{Name: name, Source: strings.Clone(source)}, limit); err != nil {
 			return nil, err
 		}
 		added = append(added, set[name])

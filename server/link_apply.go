@@ -32,7 +32,11 @@ func (l *Link) apply(u *uplink, asked chan<- struct{}) (err error) {
 	if !s.enrol(c) {
 		return net.ErrClosed
 	}
-	err = stopped(errors.New("a command panicked")) // in case close recovers from that
+	defer func() {
+		if err == nil { // run never returns that, so close has recovered
+			err = stopped(errors.New("a command panicked"))
+		}
+	}()
 	defer c.close()
 	a := applier{client: c, link: l, place: &l.place, ackWanted: true}
 	return a.run(u, asked)

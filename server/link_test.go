@@ -299,3 +299,22 @@ func TestFollowChecksItsArguments(t *testing.T) {
 	_, err := s.Follow(Primary{Dial: s.Dial})
 	require.ErrorIs(t, err, net.ErrClosed)
 }
+
+// FuzzPrimary gives a link any bytes after its handshake: before a snapshot, or after one.
+func FuzzPrimary(f *testing.F) {
+	f.Add(false, "+FULLRESYNC id 0\r\n$EOF:"+strings.Repeat("m", markSize)+"\r\nREDIS0010\xff\x00\x00\x00\x00\x00\x00\x00\x00")
+	f.Add(false, "+FULLRESYNC id 9223372036854775807\r\n$-1\r\n")
+	f.Add(false, "\n+CONTINUE\r\n")
+	f.Add(true, "MULTI\r\nSELECT 1\r\nRPUSH l a\r\nBLPOP m 0\r\nEXEC\r\n*1\r\n$4\r\nPING\r\n")
+	f.Fuzz(func(t *testing.T, synced bool, text string) {
+		synctest.Test(t, func(t *testing.T) {
+			m := followMock(t, newServer(t))
+			if synced {
+				m.sync().raw(text)
+			} else {
+				m.accept("PSYNC ? -1").raw(text)
+			}
+			assert.NotContains(t, fmt.Sprint(m.link.Status().Err), "panicked")
+		})
+	})
+}

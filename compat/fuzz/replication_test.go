@@ -107,7 +107,7 @@ func (n *node) catchUp(primary *node) {
 		if n.info("master_link_status") == "up" && n.info("master_replid") == primary.info("master_replid") && n.count("slave_repl_offset") >= target {
 			return
 		}
-		require.NotEqual(n.t, "stopped", n.info("master_link_state"), n.info("master_link_error"))
+		require.NotEqual(n.t, "stopped", n.info("master_link_state"), "the log says why")
 		require.True(n.t, time.Now().Before(deadline), "the follower is stuck:\n%s", n.do("INFO", "replication").Str)
 	}
 }
@@ -115,10 +115,12 @@ func (n *node) catchUp(primary *node) {
 // A pairing says which kinds of server a link has.
 type pairing struct{ valkey, fromEmber bool }
 
-// contents returns the keys, with streams described by what a link carries.
+// contents returns the keys, with streams described by what a link carries, and then the libraries.
 func (n *node) contents(p pairing) []probe.Key {
 	keys, err := n.admin.Contents()
 	require.NoError(n.t, err)
+	// A real server lists a hash whose fields have all expired.
+	keys = slices.DeleteFunc(keys, func(k probe.Key) bool { return k.Type == "hash" && k.Fields == nil })
 	uncarried := []string{
 		"radix-tree-keys", "radix-tree-nodes",
 		"seen-time", "active-time", "iids-added", "iids-duplicates", // no command sets these
@@ -127,8 +129,7 @@ func (n *node) contents(p pairing) []probe.Key {
 	}
 	if p.valkey {
 		uncarried = append(uncarried, "idmp-duration", "idmp-maxsize", "nacked-count")
-		// Valkey lists a hash whose fields have all expired, and keeps the sign of a zero in a small sorted set.
-		keys = slices.DeleteFunc(keys, func(k probe.Key) bool { return k.Type == "hash" && k.Fields == nil })
+		// Valkey keeps the sign of a zero in a small sorted set.
 		for i, k := range keys {
 			if k.Type == "zset" {
 				keys[i].Value = strings.ReplaceAll(k.Value, `"-0"`, `"0"`)
@@ -148,6 +149,11 @@ func (n *node) contents(p pairing) []probe.Key {
 		}
 		k.Value = without(replies[0], uncarried).String()
 	}))
+	libraries := n.do("FUNCTION", "LIST", "WITHCODE").Elems
+	for _, library := range libraries {
+		keys = append(keys, probe.Key{Type: "library", Value: probe.Field(library, "library_code").Str})
+	}
+	slices.SortFunc(keys[len(keys)-len(libraries):], func(a, b probe.Key) int { return strings.Compare(a.Value, b.Value) })
 	return keys
 }
 
@@ -222,13 +228,18 @@ func replicate(t *testing.T, primary, follower *node, p pairing) {
 		time.Sleep(2 * time.Millisecond) // Valkey reads the clock at most once a millisecond
 	}
 	var recent []string
+	defer func() {
+		if t.Failed() {
+			t.Logf("since the last comparison:\n%s", strings.Join(recent, "\n"))
+		}
+	}()
 	compare := func() {
 		for keys = primary.contents(p); slices.ContainsFunc(keys, due); keys = primary.contents(p) {
 			advance(0)
 		}
 		follower.catchUp(primary)
 		err := differ(named("the contents"), probe.Describe(keys, false), probe.Describe(follower.contents(p), false))
-		require.NoError(t, err, "after:\n%s", strings.Join(recent, "\n"))
+		require.NoError(t, err)
 		recent = nil
 	}
 
@@ -249,9 +260,7 @@ func replicate(t *testing.T, primary, follower *node, p pairing) {
 			for _, c := range s.sent() {
 				reply, err := writer.Receive()
 				require.NoError(t, err, c.String())
-				if reply.Kind != resp.Error {
-					recent = append(recent, fmt.Sprintf("%.300s => %.100s", c, reply))
-				}
+				recent = append(recent, fmt.Sprintf("%.300s => %.100s", c, reply))
 			}
 		}
 	}
