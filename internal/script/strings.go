@@ -118,10 +118,7 @@ func (m *matcher) from(at int) (start, end int) {
 
 // captures returns those of the last match, or if there are none the whole of it.
 func (m *matcher) captures(whole ...pattern.Capture) []pattern.Capture {
-	captures, err := m.Captures()
-	if err != nil {
-		m.vm.fail(err.Error())
-	}
+	captures := m.Captures()
 	if len(captures) == 0 {
 		return whole
 	}
@@ -129,6 +126,9 @@ func (m *matcher) captures(whole ...pattern.Capture) []pattern.Capture {
 }
 
 func (m *matcher) value(c pattern.Capture) value {
+	if c.Unfinished() {
+		m.vm.fail("unfinished capture")
+	}
 	if c.Position {
 		return num(c.Start + 1)
 	}

@@ -46,14 +46,10 @@ func (m *Matcher) At(start int) (end int, err error) {
 }
 
 // Captures returns those of the last match.
-func (m *Matcher) Captures() ([]Capture, error) {
-	for _, c := range m.captures[:m.count] {
-		if c.End == open {
-			return nil, Error("unfinished capture")
-		}
-	}
-	return m.captures[:m.count], nil
-}
+func (m *Matcher) Captures() []Capture { return m.captures[:m.count] }
+
+// Unfinished reports whether the pattern never closed the capture, which is an error only if it is used.
+func (c Capture) Unfinished() bool { return c.End == open }
 
 // fail records an error. It returns what counts as a match, so that nothing else is tried.
 func (m *Matcher) fail(problem Error) int {
