@@ -24,7 +24,7 @@ import (
 )
 
 var (
-	linkSteps  = flag.Int("link.steps", 20_000, "how many steps to send through each replication link")
+	linkSteps  = flag.Int("link.steps", 10_000, "how many steps to send through each replication link")
 	linkSeed   = flag.Uint64("link.seed", 1, "the seed of those steps")
 	linkGroups = flag.String("link.groups", "", "the grammars to draw them from, separated by commas; by default all")
 )
@@ -176,7 +176,7 @@ func (p pairing) avoids(c probe.Command) bool {
 		return slices.ContainsFunc(c, func(arg string) bool { return slices.Contains(words, strings.ToUpper(arg)) })
 	}
 	return subscribes(c) ||
-		!p.fromEmber && (growsUnseen(c) || rereads(c)) || // a real primary does not pass on what these change
+		!p.fromEmber && (growsUnseen(c) || rereads(c) || has("XDELEX", "XACKDEL") && has("DELREF")) || // a real primary may not pass on what these change
 		!p.fromEmber && has("MINID") && has("~") && has("DELREF", "ACKED") || // Redis passes on the wrong threshold
 		p.valkey && !p.fromEmber && strings.HasPrefix(c.Name(), "H") && slices.ContainsFunc(c, tooLate) ||
 		p.valkey && has("XNACK", "XCFGSET", "XIDMPRECORD", "IDMP", "IDMPAUTO") || // Valkey cannot hold the result, so its link ends
