@@ -35,7 +35,13 @@ func sections() []section {
 		{"core", "Core commands and memory", coreMethod, core},
 		{"kernels", "Vector kernels", kernelsMethod, kernels},
 		{"cachespeed", "Cache speed", cacheSpeedMethod, cacheSpeed},
+		{"cachehits", "Cache hits and memory", cacheHitsMethod, cacheHits},
+		{"latency", "Latency", latencyMethod, latency},
+		{"disk", "On disk", diskMethod, disk},
 		{"tcp", "Over TCP", tcpMethod, tcp},
+		{"fakes", "As a fake", fakesMethod, fakes},
+		{"wider", "From streams to migration", widerMethod, wider},
+		{"sweep", "Every command", sweepMethod(), sweepCommands},
 	}
 }
 

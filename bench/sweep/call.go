@@ -25,6 +25,7 @@ type call struct {
 	ms     []string // ten members
 	v      string   // the value at i
 	mid    string   // the value in the middle
+	dump   string   // the DUMP of a value
 	new, w string   // a member and a value that have never been used
 
 	id, newID ember.StreamID // of the entry at i, and one above all before it
@@ -67,8 +68,9 @@ func (s Shape) member(i int) string {
 	return measure.Key(i)
 }
 
+// value returns distinct values for the first ten million indexes, in no order that would help a sort.
 func (s Shape) value(i int) string {
-	digits := measure.Key(i)[measure.KeyBytes-7:]
+	digits := measure.Key(int(int64(i) * 6_180_339 % 10_000_000))[measure.KeyBytes-7:]
 	return "v" + digits + strings.Repeat("x", s.valueBytes()-8)
 }
 
@@ -108,13 +110,17 @@ func newSource(f *family, s Shape, maxCalls int) *source {
 func (s *source) draw(w *workload, n int) []call {
 	s.calls = s.calls[:0]
 	wantsTen, wantsValues, mid := w.uses("$ms"), w.uses("$v") || w.uses("$w"), s.value(s.Size/2)
+	var dump string
+	if w.uses("$dump") {
+		dump = dumpOf(mid)
+	}
 	for c := range n {
 		s.serial++
 		keys, i, unused := s.keys[s.serial%len(s.keys)], s.order[rand.IntN(len(s.order))], 2*s.Size+s.serial
 		if len(s.keys) == 1 {
 			i = s.order[s.serial%len(s.order)]
 		}
-		a := call{k: keys[0], k2: keys[len(keys)-1], all: keys, d: "d" + measure.Key(unused)[1:], i: i, j: min(i+9, s.Size-1), mid: mid}
+		a := call{k: keys[0], k2: keys[len(keys)-1], all: keys, d: "d" + measure.Key(unused)[1:], i: i, j: min(i+9, s.Size-1), mid: mid, dump: dump}
 		a.m, a.mj, a.new = s.member(a.i), s.member(a.j), s.member(unused)
 		a.id, a.newID, a.nth, a.left = entryID(i), entryID(unused), entryID(c/len(s.keys)), s.Size+(n-1-c)/len(s.keys)
 		a.lon, a.lat = s.place()
@@ -127,6 +133,13 @@ func (s *source) draw(w *workload, n int) []call {
 		s.calls = append(s.calls, a)
 	}
 	return s.calls
+}
+
+func dumpOf(value string) string {
+	store := ember.New()
+	defer store.Close()
+	measure.Check(store.Set("k", value))
+	return measure.Must(store.Dump("k"))
 }
 
 // spell replaces the contents of p with the templates, filled in by each call.
@@ -179,6 +192,8 @@ func (a *call) word(word string) string {
 		return a.v
 	case "$mid":
 		return a.mid
+	case "$dump":
+		return a.dump
 	case "$new":
 		return a.new
 	case "$w":

@@ -26,6 +26,7 @@ func families() []*family {
 	return []*family{
 		{name: "string", workloads: stringWorkloads, fill: fillKeys, census: "DBSIZE", keyspace: true, values: true},
 		{name: "expiring", workloads: expiringWorkloads, fill: fillExpiringKeys, census: "DBSIZE", keyspace: true},
+		{name: "script", workloads: scriptWorkloads, fill: fillKeys, census: "DBSIZE", keyspace: true},
 		{name: "bitmap", workloads: bitmapWorkloads, fill: fillBitmap, census: "STRLEN $k", copies: 2},
 		{name: "hyperloglog", workloads: hllWorkloads, fill: fillWith("PFADD", appendMember), copies: 2},
 		{name: "list", workloads: listWorkloads, fill: inOrder(fillWith("RPUSH", appendValue)), census: "LLEN $k", values: true},

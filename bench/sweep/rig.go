@@ -3,7 +3,6 @@ package sweep
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"slices"
@@ -134,4 +133,6 @@ func (r *Rig) Time(name string) Timing {
 	return Timing{}
 }
 
-func (r *Rig) label(w *workload) string { return fmt.Sprintf("%s (%s)", w.name(), r.source.Shape) }
+func (r *Rig) label(w *workload) string {
+	return cell{workload: w.name(), shape: r.source.Shape}.name()
+}

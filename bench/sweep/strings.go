@@ -61,6 +61,8 @@ func stringWorkloads() []*workload {
 		do("RENAME $new $d", func(c db, a *call) error { return c.Rename(a.new, a.d) }).onNew("$v").stores(),
 		do("RENAMENX $new $d", func(c db, a *call) error { return some(c.RenameNX(a.new, a.d)) }).onNew("$v").stores(),
 		do("MOVE $new 1", func(c db, a *call) error { return some(c.Move(a.new, 1)) }).onNew("$v").then("SELECT 1", "DEL $new", "SELECT 0"),
+		do("DUMP $m", func(c db, a *call) error { return some(c.Dump(a.m)) }),
+		do("RESTORE $d 0 $dump", func(c db, a *call) error { return c.Restore(a.d, ember.NoExpiry, a.dump) }).stores(),
 		do("SWAPDB 1 2", func(c db, _ *call) error { return c.SwapDB(1, 2) }),
 	}
 }

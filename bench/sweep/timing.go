@@ -62,12 +62,12 @@ type contender struct {
 
 func (r *Rig) time(w *workload) (t Timing) {
 	contenders := r.contenders(w, &t)
-	for round := range r.effort.Rounds + 1 {
+	for range r.effort.Rounds + 1 {
 		for _, c := range contenders {
 			if c.spent > r.effort.Patience || c.minor && contenders[0].best.wall > float64(heavyCall) {
 				continue
 			}
-			err := measure.Try(func() { r.turn(w, c, round == 0) })
+			err := measure.Try(func() { r.turn(w, c) })
 			if err != nil && c.server == r.miniredis {
 				c.best, c.spent = lap{}, time.Hour // it lacks the command, or an option
 			} else if err != nil {
@@ -92,8 +92,8 @@ func (r *Rig) time(w *workload) (t Timing) {
 }
 
 // turn runs one batch. The first is a single call, which sizes the next and counts only if it was long.
-func (r *Rig) turn(w *workload, c *contender, first bool) {
-	began := time.Now()
+func (r *Rig) turn(w *workload, c *contender) {
+	began, first := time.Now(), c.batch == 0
 	if first {
 		c.batch = 1
 		c.server.Run(spell(&r.pipeline, w.prelude, make([]call, 1)))

@@ -85,7 +85,9 @@ func some[T comparable](v T, err error) error {
 func many[T any](v []T, err error) error { return some(len(v), err) }
 
 // present checks that a typed call found its first element.
-func present[T any](v []ember.Optional[T], err error) error { return some(len(v) > 0 && v[0].Found, err) }
+func present[T any](v []ember.Optional[T], err error) error {
+	return some(len(v) > 0 && v[0].Found, err)
+}
 
 // done and done2 are for calls whose every result is proper.
 func done[T any](_ T, err error) error          { return err }

@@ -1,7 +1,4 @@
-// Package fakes times a whole small test on embertest and on miniredis:
-//
-//	go -C bench test ./fakes -bench . -count 10
-package fakes
+package main
 
 import (
 	"context"
@@ -12,9 +9,14 @@ import (
 	"github.com/alicebob/miniredis/v2"
 	"github.com/redis/go-redis/v9"
 
+	"github.com/ember/ember/bench/measure"
+	"github.com/ember/ember/bench/report"
 	"github.com/ember/ember/embertest"
 	"github.com/ember/ember/internal/resp"
 )
+
+const fakesMethod = `A whole small test: start a fake, connect, send 20 commands one by one, and close both. The bare client costs next to
+nothing, so that its time is the fake's own.`
 
 var commands = [20][]string{
 	{"SET", "name", "ada"}, {"GET", "name"}, {"INCR", "visits"}, {"EXPIRE", "visits", "60"}, {"TTL", "visits"},
@@ -27,54 +29,59 @@ var commands = [20][]string{
 
 type dialer func(ctx context.Context, network, addr string) (net.Conn, error)
 
-// A test collects the clean-ups of one iteration.
+// A test is as much of one as a fake asks for when all goes well. It collects the clean-ups.
 type test struct {
-	*testing.B
+	testing.TB
 	cleanups []func()
 }
 
 func (t *test) Cleanup(f func()) { t.cleanups = append(t.cleanups, f) }
+func (*test) Helper()            {}
+func (*test) Failed() bool       { return false }
 
 func overTCP(addr string) dialer {
 	return func(context.Context, string, string) (net.Conn, error) { return net.Dial("tcp", addr) }
 }
 
-// BenchmarkTest starts a fake, connects, sends 20 commands one by one, and closes both.
-func BenchmarkTest(b *testing.B) {
-	fakes := []struct {
-		name  string
-		start func(*test) dialer
+func fakes(r *run) {
+	starts := []struct {
+		over, name string
+		start      func(*test) dialer
 	}{
-		{"over=tcp/fake=miniredis", func(t *test) dialer { return overTCP(miniredis.RunT(t).Addr()) }},
-		{"over=tcp/fake=ember", func(t *test) dialer { return overTCP(embertest.New(t).Addr()) }},
-		{"over=memory/fake=miniredis", func(t *test) dialer {
+		{"over TCP", "miniredis", func(t *test) dialer { return overTCP(miniredis.RunT(t).Addr()) }},
+		{"over TCP", measure.Ember, func(t *test) dialer { return overTCP(embertest.New(t).Addr()) }},
+		{"in memory", "miniredis", func(t *test) dialer {
 			m := miniredis.NewMiniRedis()
 			t.Cleanup(m.Close)
 			return func(context.Context, string, string) (net.Conn, error) { return m.Dial() }
 		}},
-		{"over=memory/fake=ember", func(t *test) dialer { return embertest.New(t).Dial }},
+		{"in memory", measure.Ember, func(t *test) dialer { return embertest.New(t).Dial }},
 	}
 	clients := []struct {
 		name string
 		run  func(context.Context, dialer) error
-	}{{"go-redis", runGoRedis}, {"bare", runBare}}
+	}{{"go-redis", runGoRedis}, {"A bare client", runBare}}
 
-	for _, client := range clients {
-		for _, fake := range fakes {
-			b.Run("client="+client.name+"/"+fake.name, func(b *testing.B) {
-				b.ReportAllocs()
-				for b.Loop() {
-					t := &test{B: b}
-					if err := client.run(b.Context(), fake.start(t)); err != nil {
-						b.Fatal(err)
+	var sheet measure.Sheet
+	tests := r.size(200)
+	for range r.rounds(4) {
+		for _, client := range clients {
+			for _, fake := range starts {
+				r.doing(client.name, fake.over, fake.name)
+				took := measure.Time(func() {
+					for range tests {
+						t := new(test)
+						measure.Check(client.run(context.Background(), fake.start(t)))
+						for _, cleanup := range t.cleanups {
+							cleanup()
+						}
 					}
-					for _, cleanup := range t.cleanups {
-						cleanup()
-					}
-				}
-			})
+				})
+				sheet.Record(client.name+", "+fake.over, report.Nanoseconds, report.Times(2), fake.name, took/float64(tests))
+			}
 		}
 	}
+	r.add(sheet.Table("A test of 20 commands", 0))
 }
 
 func runGoRedis(ctx context.Context, dial dialer) error {
