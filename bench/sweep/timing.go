@@ -104,10 +104,15 @@ func (r *Rig) turn(w *workload, c *contender) {
 	c.server.Run(spell(&r.pipeline, w.tearDown, calls))
 	took, n := time.Since(began), float64(len(calls))
 
+	if 10*l.wall/n < c.best.wall {
+		c.spent = 0 // the earlier turns were held up
+	}
 	if !first || took > r.effort.Batch {
 		c.best = lap{least(c.best.wall, l.wall/n), least(c.best.own, l.own/n), least(c.best.executing, l.executing/n)}
 	}
-	c.spent += took
+	if c.spent += took; first {
+		c.spent /= 3 // one call may have been held up, so only a very long one stands alone
+	}
 	c.batch = max(1, min(r.maxCalls(), int(n*float64(r.effort.Batch)/l.wall), int(n*float64(r.effort.Patience)/float64(took))))
 }
 
