@@ -151,7 +151,7 @@ func (l *Link) askOffset(ctx context.Context) (id string, offset int64, err erro
 // attempt connects, syncs and applies the stream, until that fails.
 func (l *Link) attempt() (err error) {
 	defer func() {
-		// It runs the same handlers as a client does, so here too a bug costs only the connection.
+		// As with a client, a bug costs only the connection, also in the handshake or while a snapshot loads.
 		if bug := recover(); bug != nil {
 			l.server.panicked(bug, debug.Stack())
 			err = stopped(fmt.Errorf("panic: %v", bug))
