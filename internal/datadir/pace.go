@@ -24,6 +24,8 @@ type pacer struct {
 	expected time.Duration // what the last snapshot took
 
 	grown   atomic.Int64 // the store since it began; new data brings its own room
+	fresh   atomic.Int64 // the part of that which came too late for the snapshot
+	saved   atomic.Int64 // the store's size when it was captured, or 0
 	measure chan struct{}
 	ended   chan struct{}
 	watcher sync.WaitGroup
@@ -37,9 +39,14 @@ type pacer struct {
 func newPacer(room int64, expected time.Duration, size func() int64) *pacer {
 	p := &pacer{room: room, began: time.Now(), expected: expected, measure: make(chan struct{}, 1), ended: make(chan struct{})}
 	p.watcher.Go(func() {
-		for base := size(); ; p.grown.Store(max(0, size()-base)) {
+		for base := size(); ; {
 			select {
 			case <-p.measure:
+				now := size()
+				p.grown.Store(max(0, now-base))
+				if saved := p.saved.Load(); saved > 0 {
+					p.fresh.Store(max(0, now-saved))
+				}
 			case <-p.ended:
 				return
 			}
