@@ -136,7 +136,7 @@ func (m argumentMaker) call(c ember.Commands, method reflect.Method) (call strin
 	results := invoke(args)
 	last := results[len(results)-1]
 	if last.Kind() == reflect.Func {
-		for _, last = range last.Seq2() { //nolint:revive // an iterator's error comes last
+		for _, last = range last.Seq2() { // an iterator's error comes last
 		}
 	}
 	err, _ = last.Interface().(error)

@@ -93,7 +93,7 @@ func (c *Cache[V]) refresh(ctx context.Context, key string) {
 func (c *Cache[V]) join(ctx context.Context, key string, refresh bool) (found finding, f *flight, err error) {
 	stored := c.options.Prefix + key
 	err = c.db.scope().Hold(stored, func(e *engine.Edit) (err error) {
-		if found, err = c.findIn(e.Quiet(), stored); err != nil || found.cached && !(refresh && found.aging) {
+		if found, err = c.findIn(e.Quiet(), stored); err != nil || found.cached && (!refresh || !found.aging) {
 			return err
 		}
 		c.mu.Lock()

@@ -184,7 +184,7 @@ func (s *shard) count(q *queue, w *waiter, sign int32) {
 
 // serve lets blocked callers try again at each key that the edit changed. What they change is served in turn.
 func (e *Edit) serve() {
-	for i := 0; i < len(e.events); i++ {
+	for i := 0; i < len(e.events); i++ { //nolint:intrange // serving adds events
 		switch ev := e.events[i]; {
 		case ev.Op == event.FlushDB || ev.Op == event.SwapDB:
 			for _, at := range e.g.awaited() {

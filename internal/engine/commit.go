@@ -10,9 +10,8 @@ import (
 
 // begin locks shards for a session's edit. Unless the edit may only read, it
 // fails if the session or the engine takes no writes.
-func (sc Scope) begin(set uint64, mayOnlyRead bool) (*Edit, error) {
-	e, err := sc.session.retained, error(nil)
-	if e != nil {
+func (sc Scope) begin(set uint64, mayOnlyRead bool) (e *Edit, err error) {
+	if e = sc.session.retained; e != nil {
 		sc.session.retained = nil
 		e.prepare()
 	} else if e, err = sc.session.Engine.begin(set); err != nil {

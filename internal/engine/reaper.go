@@ -75,11 +75,13 @@ func (g *Engine) onTimer() {
 	g.reapNow()
 }
 
-// reapNow makes a pass over every shard, unless one is under way, and arms the timer for the next.
+// reapNow makes a pass over every shard, or asks for another if one is under way, and arms the timer for the next.
 func (g *Engine) reapNow() {
 	r := &g.reaper
 	r.mu.Lock()
 	if r.running {
+		// It may have passed some shards while the engine followed, or at an earlier time.
+		r.next.Store(min(g.millis(), r.next.Load()))
 		r.mu.Unlock()
 		return
 	}
