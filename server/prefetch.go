@@ -19,8 +19,12 @@ func (c *call) prefetch(requests [][]string) {
 	}
 	keys := make([]string, 0, readAhead)
 	for _, args := range requests {
-		if len(args) > 1 && len(args[1]) <= longestPrefetched && (len(keys) == 0 || args[1] != keys[len(keys)-1]) {
-			keys = append(keys, args[1])
+		at := 1
+		if len(args) > 3 && isEvalSHA(args) {
+			at = 3 // after the script and the number of keys
+		}
+		if len(args) > at && len(args[at]) <= longestPrefetched && (len(keys) == 0 || args[at] != keys[len(keys)-1]) {
+			keys = append(keys, args[at])
 		}
 	}
 	if len(keys) >= worthPrefetching {
