@@ -18,12 +18,19 @@ import (
 // Writers that would need more are slowed down: see pacer.
 const DefaultSlack = 24 << 20
 
-// grew notes a write to the log, paces it if a snapshot is running, and starts a compaction if one is due.
+// grew notes a write to the log. It waits last of all, since a snapshot that ends meanwhile outdates logBytes.
 func (d *Dir) grew(bytes int64) {
 	logBytes := d.logBytes.Add(bytes)
+	d.considerCompacting(logBytes)
 	if p := d.pacer.Load(); p != nil {
 		p.wrote(bytes)
+	} else {
+		d.awaitOverdue(bytes, logBytes)
 	}
+}
+
+// considerCompacting starts a compaction if one is due.
+func (d *Dir) considerCompacting(logBytes int64) {
 	if logBytes < d.review.Load() {
 		return
 	}
@@ -98,10 +105,14 @@ func (d *Dir) snapshot(workers int) error {
 	}
 	d.mu.Lock()
 	d.status.Snapshotting = true
-	share := d.status.SnapshotBytes/2 + d.opts.Slack // one for the log before a snapshot, and one beside it
-	d.mu.Unlock()
-	p := newPacer(max(2*share-d.logBytes.Load(), share/2), d.took, d.store.Size)
+	p := newPacer(max(2*d.share()-d.logBytes.Load(), d.share()/2), d.took, d.store.Size)
 	d.pacer.Store(p)
+	defer func() { d.took = p.end() }()
+	if d.begun != nil {
+		close(d.begun)
+		d.begun = nil
+	}
+	d.mu.Unlock()
 
 	err := d.addLog()
 	if err == nil {
@@ -111,11 +122,10 @@ func (d *Dir) snapshot(workers int) error {
 	if d.Log.Err() == nil {
 		err = errors.Join(err, d.sweep(d.manifest))
 	}
-	d.pacer.Store(nil)
-	d.took = p.end()
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.pacer.Store(nil)
 	d.status.Snapshotting, d.status.SnapshotErr = false, err
 	return err
 }
@@ -147,6 +157,7 @@ func (d *Dir) replaceSnapshot(workers int) error {
 	}
 	src.Last = last
 	size := d.store.Size()
+	d.pacer.Load().saved.Store(size)
 	e, err := d.createSnapshot(d.manifest, d.number, src, workers)
 	if err != nil {
 		return err

@@ -73,7 +73,8 @@ type Dir struct {
 	mu         sync.Mutex
 	draining   bool
 	compacting bool
-	storeSize  int64 // the store's Size when the snapshot was made or loaded
+	begun      chan struct{} // if not nil, to be closed when a snapshot begins
+	storeSize  int64         // the store's Size when the snapshot was made or loaded
 	status     Status
 }
 

@@ -9,6 +9,8 @@ import (
 const (
 	// slowestPace is in bytes a second. However long a snapshot takes, writers never stop.
 	slowestPace = 8 << 20
+	// overduePace holds from when a snapshot is overdue until its goroutine has had the CPU to begin it.
+	overduePace = 64 << 20
 	// shortestWait lets small debts add up to one that is worth a timer.
 	shortestWait = time.Millisecond
 )
@@ -72,7 +74,8 @@ func (p *pacer) wrote(bytes int64) {
 	now := time.Now()
 	elapsed := now.Sub(p.began)
 	toGo := max(elapsed, p.expected-elapsed, shortestWait) // what is overdue may take as long again
-	left := p.room + 2*grown - p.used                      // new data may take three times its size, and the next snapshot needs one
+	// New data may take three times its size. The next snapshot needs one, and this one another unless the data is fresh.
+	left := p.room + grown + p.fresh.Load() - p.used
 	pace := max(float64(left)/toGo.Seconds(), slowestPace)
 	if earliest := now.Add(-shortestWait); p.paid.Before(earliest) {
 		p.paid = earliest
@@ -92,3 +95,26 @@ func (p *pacer) end() time.Duration {
 	p.watcher.Wait()
 	return time.Since(p.began)
 }
+
+// awaitOverdue slows a write down if the log is well past the size at which a snapshot should have begun.
+func (d *Dir) awaitOverdue(bytes, logBytes int64) {
+	if logBytes < d.opts.Slack {
+		return
+	}
+	d.mu.Lock()
+	overdue := d.compacting && !d.status.Snapshotting && logBytes > d.share()*9/8
+	if overdue && d.begun == nil {
+		d.begun = make(chan struct{})
+	}
+	begun := d.begun
+	d.mu.Unlock()
+	if overdue {
+		select {
+		case <-time.After(time.Duration(float64(bytes) / overduePace * float64(time.Second))):
+		case <-begun:
+		}
+	}
+}
+
+// share is the room for the log before a snapshot, and again for the log beside it. The caller holds d.mu.
+func (d *Dir) share() int64 { return d.status.SnapshotBytes/2 + d.opts.Slack }
