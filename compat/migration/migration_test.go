@@ -210,7 +210,9 @@ func TestRedisGetsBackAllOfItsStreams(t *testing.T) {
 	for _, n := range []node{inEmber, again} {
 		requireSame(t, redis.contents(), n.contents())
 		for _, key := range []string{"stream", "tokens"} {
-			info := func(n node) string { return probe.WithoutStreamInternals(n.do("XINFO", "STREAM", key, "FULL")).String() }
+			info := func(n node) string {
+				return probe.WithoutStreamInternals(n.do("XINFO", "STREAM", key, "FULL")).String()
+			}
 			assert.Equal(t, info(redis), info(n))
 		}
 	}

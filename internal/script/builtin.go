@@ -129,7 +129,11 @@ func (vm *VM) number(n int) float64 {
 // integer returns argument n without its fraction. It is kept within 32 bits, less some room to add and subtract.
 func (vm *VM) integer(n int) int {
 	const most = math.MaxInt32 - 1
-	return int(max(-most, min(truncate(vm.number(n)), most)))
+	f := vm.number(n)
+	if math.IsNaN(f) {
+		return 0 // as C's conversions leave it
+	}
+	return int(max(-most, min(truncate(f), most)))
 }
 
 func (vm *VM) integerOr(n, absent int) int {
