@@ -168,7 +168,10 @@ func (c *call) noteReads(args []string, refs []keyRef, events int) {
 	}
 }
 
-func changesKey(op event.Op) bool { return !op.Incidental() && !op.Bookkeeping() && !replacesDB(op) }
+// changesKey counts New, since nothing else tells that XGROUP CREATE has made its stream.
+func changesKey(op event.Op) bool {
+	return op == event.New || !op.Incidental() && !op.Bookkeeping() && !replacesDB(op)
+}
 
 func replacesDB(op event.Op) bool { return op == event.FlushDB || op == event.SwapDB }
 

@@ -57,6 +57,19 @@ func TestTrackingSeesTheTypedAPIAndTheClock(t *testing.T) {
 	assert.Equal(t, "0", p.info("tracking_total_keys"))
 }
 
+func TestTrackingSeesAGroupMakeItsStream(t *testing.T) {
+	for _, options := range []string{"", "BCAST"} {
+		s := newServer(t)
+		p, writer := dialTracking(t, s, options), dial(t, s)
+		p.check("EXISTS s", ":0")
+		writer.check("XGROUP CREATE s first $ MKSTREAM", "+OK")
+		p.expectOnly(invalidation("s"))
+		p.check("EXISTS s", ":1")
+		writer.check("XGROUP CREATE s second $ MKSTREAM", "+OK")
+		p.expectOnly()
+	}
+}
+
 func TestTrackingSeesEviction(t *testing.T) {
 	s := serverFor(t, ember.New(ember.WithMaxMemory(1<<20, ember.VolatileTTL)))
 	p := dialTracking(t, s, "NOLOOP")
