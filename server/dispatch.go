@@ -64,7 +64,7 @@ func (c *client) handle(args []string) {
 	case verdict.Drop:
 	case err != nil:
 		c.reject(cmd, err)
-	case c.server.pause.Load() != nil && !c.sitOutPause(cmd):
+	case c.server.pause.Load() != nil && !c.sitOutPause(cmd, args):
 	case c.state.inMulti && cmd.flags&flagUnqueued == 0:
 		c.enqueue(cmd, args)
 	default:

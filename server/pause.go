@@ -49,10 +49,12 @@ func (s *Server) replacePause(p *pause) {
 }
 
 // sitOutPause waits until no pause holds cmd. It reports false if the connection ends first.
-func (c *client) sitOutPause(cmd *command) bool {
+func (c *client) sitOutPause(cmd *command, args []string) bool {
 	flags := cmd.flags
 	if cmd.name == "exec" {
 		flags |= c.multi.flags
+	} else if c.call.writesNothing(cmd, args) {
+		flags &^= flagMayReplicate
 	}
 	for !c.closing {
 		p := c.server.pause.Load()

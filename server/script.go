@@ -47,7 +47,8 @@ var scriptCommands = []command{
 
 // scripting is a server's Lua.
 type scripting struct {
-	cache scriptCache
+	cache     scriptCache
+	maxWrites int64 // maxScriptWrites, but in tests
 	// slow is the script that is running, once it has run for more than a moment.
 	slow atomic.Pointer[slowScript]
 

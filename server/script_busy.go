@@ -31,7 +31,7 @@ func (r *scriptRun) Poll() error {
 		return refusal("ERR Script killed by user with SCRIPT KILL...")
 	case c.client.killed.Load(), c.server.engine.Closing():
 		return refusal("ERR The script was stopped and undone, because its connection or the store is closing.")
-	case r.written > maxScriptWrites:
+	case r.written > c.server.scripts.maxWrites:
 		return refusal("ERR The script wrote more than 1 GB, and was undone.")
 	}
 	return nil
@@ -56,7 +56,7 @@ func (c *client) sitOutScript(cmd *command) error {
 		threshold := time.Duration(min(c.server.config.Load().busyMillis, math.MaxInt32)) * time.Millisecond
 		left := s.started + threshold - c.server.uptime()
 		if left <= 0 && threshold > 0 && !s.killed.Load() {
-			if cmd.flags&flagAllowBusy != 0 {
+			if cmd.flags&flagAllowBusy != 0 && cmd.name != "watch" { // WATCH looks at its keys, so it would wait for ever
 				return nil
 			}
 			return s.busy()

@@ -15,8 +15,8 @@ import (
 const (
 	// maxScriptWrites is how much memory the writes of one script may take, until they commit.
 	maxScriptWrites = 1 << 30
-	// writeOverhead is about what the undo and the events of a command take beside its words.
-	writeOverhead = 192
+	// stepOverhead is about what an event, an undo step or a tracked read takes beside its words.
+	stepOverhead = 128
 )
 
 // A scriptRun is a script's way to the server: a script.Host.
@@ -128,15 +128,61 @@ func (c *call) runFromScript(args []string) {
 		return
 	}
 
-	events := c.scope().Events()
+	events, steps, held, replied := c.scope().Events(), c.scope().Steps(), len(c.held), len(c.reply.Buf)
 	c.run(cmd, args)
-	if events = c.scope().Events() - events; events > 0 {
+	r.written += int64(c.scope().Steps()-steps)*stepOverhead + int64(len(c.held)-held)
+	if c.scope().Events() > events {
 		c.scope().Overdraw(true) // as in Redis, the memory limit does not stop a script halfway
-		r.written += int64(events) * writeOverhead
+		// The reply of a write is what it took out or moved, which the undo keeps.
+		r.written += int64(len(c.reply.Buf)-replied) + c.sizeOfResult(cmd, args)
 		for _, arg := range args {
 			r.written += int64(len(arg))
 		}
 	}
+}
+
+// sizeOfResult returns the size of the value that a command such as SUNIONSTORE has stored, of which its words say nothing.
+func (c *call) sizeOfResult(cmd *command, args []string) (size int64) {
+	if cmd.flags&flagDenyOOM == 0 || len(cmd.keys) < 2 && cmd.name != "restore" {
+		return 0
+	}
+	for _, ref := range cmd.keyRefs(args) {
+		if key := args[ref.index]; ref.use&keyOW != 0 || cmd.name == "pfmerge" && ref.index == 1 {
+			_ = c.scope().Keys(key).Read(func(v engine.View) error { // the command has just held the key
+				if entry := v.Quiet().Entry(key); entry != nil {
+					size += entry.Size()
+				}
+				return nil
+			})
+		}
+	}
+	return size
+}
+
+// writesNothing reports whether a request runs a script or function that has declared no-writes.
+func (c *call) writesNothing(cmd *command, args []string) bool {
+	var (
+		s     *cachedScript
+		flags script.Flags
+	)
+	// What is wrong with the request is left for its handler to report.
+	switch cmd.name {
+	case "eval":
+		s, _ = c.server.scripts.cache.load(args[1], false)
+	case "evalsha":
+		s = c.server.scripts.cache.find(args[1])
+	case "fcall":
+		_ = c.withFunctions(func(all *functions) error {
+			if f := all.byName[strings.ToLower(args[1])]; f != nil {
+				flags = f.Flags
+			}
+			return nil
+		})
+	}
+	if s != nil {
+		flags = s.Flags
+	}
+	return flags&script.NoWrites != 0
 }
 
 // Permits is redis.acl_check_cmd.

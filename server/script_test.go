@@ -37,6 +37,7 @@ func TestKilledScriptIsUndone(t *testing.T) {
 	awaitBusy(s, other)
 	require.Contains(t, other.do("FUNCTION KILL").Str, "only call SCRIPT KILL")
 	require.Contains(t, other.do("SHUTDOWN").Str, "BUSY")
+	require.Contains(t, other.do("WATCH k").Str, "BUSY")
 	other.check("SCRIPT KILL", "+OK")
 	other.check("MGET k list", `["before" $nil]`)
 	require.Contains(t, runner.receive().Str, "ERR Script killed by user with SCRIPT KILL... script: ")
@@ -104,6 +105,62 @@ func TestGreedyScriptIsUndone(t *testing.T) {
 	p := dial(t, newServer(t))
 	require.Contains(t, p.do(`EVAL "redis.call('set', 'k', 1) return ('x'):rep(2^30)" 0`).Str, "was undone")
 	p.check("EXISTS k", ":0")
+}
+
+// Each of these loops has short commands, and leaves the store no larger, yet holds more with every turn.
+func TestAllThatAScriptHoldsUntilItsCommitCounts(t *testing.T) {
+	for name, c := range map[string]struct {
+		turns int
+		call  string
+	}{
+		"stored results": {100, "'sort', 'list', 'by', 'nosort', 'store', 'out'"},
+		"merged sketch":  {300, "'pfmerge', 'sketch'"},
+		"moved elements": {100, "'lmove', 'list', 'list', 'left', 'right'"},
+		"claims":         {200, "'xautoclaim', 'stream', 'g', 'c', 0, 0, 'justid'"},
+		"messages":       {200, "'publish', 'channel', ('x'):rep(1e4)"},
+		"tracked reads":  {20_000, "'get', 'k'"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newServer(t)
+			s.scripts.maxWrites = 1 << 20
+			p := dialTracking(t, s, "")
+			p.check("CONFIG SET hll-sparse-max-bytes 0", "+OK")
+			p.check(`EVAL "redis.call('rpush', 'list', ('x'):rep(1e5)) redis.call('pfadd', 'sketch', 'a') `+
+				`for i = 1, 100 do redis.call('xadd', 'stream', i, 'f', 'v') end redis.call('xgroup', 'create', 'stream', 'g', 0) `+
+				`redis.call('xreadgroup', 'group', 'g', 'c', 'streams', 'stream', '>')" 0`, "_")
+			if name == "messages" { // they are held only for followers
+				dial(t, s).send("PSYNC ? -1")
+				p.awaitInfo("connected_slaves", "1")
+			}
+			loop := fmt.Sprintf(`EVAL "redis.call('set', 'k', 1) for i = 1, %d do redis.call(%s) end" 0`, c.turns, c.call)
+			require.Contains(t, p.do(loop).Str, "The script wrote more than")
+			p.check("EXISTS k out", ":0")
+		})
+	}
+}
+
+func TestStatisticsKeepNoLongErrorOfAScript(t *testing.T) {
+	p := dial(t, newServer(t))
+	for _, text := range []string{"'alone'", "('x'):rep(31) .. ' y'", "('x'):rep(30) .. ' y'"} {
+		p.do(`EVAL "return {err = ` + text + `}" 0`)
+	}
+	require.Equal(t, "count=2", p.info("errorstat_ERR"))
+	require.Equal(t, "count=1", p.info("errorstat_"+strings.Repeat("x", 30)))
+}
+
+func TestPausingWritesLetsScriptsThatDeclareNoneRun(t *testing.T) {
+	s := newServer(t)
+	p, writer := dial(t, s), dial(t, s)
+	const source = `"#!lua flags=no-writes\nreturn 1"`
+	p.check(`FUNCTION LOAD "#!lua name=a\nredis.register_function{function_name='one', callback=function() return 1 end, flags={'no-writes'}}"`, `"a"`)
+	p.check("CLIENT PAUSE 1000000 WRITE", "+OK")
+	p.send("EVAL "+source+" 0", "EVALSHA "+p.do("SCRIPT LOAD "+source).Str+" 0", "FCALL one 0")
+	p.expect(":1", ":1", ":1")
+
+	writer.send(`EVAL "return 2" 0`)
+	p.awaitInfo("blocked_clients", "1")
+	p.check("CLIENT UNPAUSE", "+OK")
+	writer.expect(":2")
 }
 
 func TestLibrariesGoWithTheData(t *testing.T) {

@@ -106,6 +106,7 @@ func New(store *ember.Store, opts ...Option) *Server {
 		started: time.Now(),
 		done:    make(chan struct{}),
 		clients: make(map[int64]*client),
+		scripts: scripting{maxWrites: maxScriptWrites},
 	}
 	_ = s.engine.TrackIdleTimes() // it fails only on a closed store, as every command will
 	s.startedAt = s.engine.Clock().Now()

@@ -7,8 +7,11 @@ import (
 	"github.com/ember/ember/internal/engine"
 )
 
-// maxErrorCodes bounds the error statistics, since scripts and faults can invent codes.
-const maxErrorCodes = 128
+// These bound the error statistics, since scripts and faults can invent codes.
+const (
+	maxErrorCodes = 128
+	maxErrorCode  = 30 // bytes; as in Redis, a longer first word is no code, and nor is the only one
+)
 
 // stats are the figures that INFO reports and CONFIG RESETSTAT clears.
 type stats struct {
@@ -92,7 +95,10 @@ func (c *client) settle() {
 }
 
 func (s *Server) countError(text string) {
-	code, _, _ := strings.Cut(text, " ")
+	code, _, found := strings.Cut(text[:min(len(text), maxErrorCode+1)], " ")
+	if !found {
+		code = "ERR"
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.stats.errorReplies++

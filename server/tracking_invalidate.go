@@ -158,6 +158,9 @@ func (c *call) noteReads(args []string, refs []keyRef, events int) {
 	case events > 0:
 		for _, ref := range refs {
 			r.late = append(r.late, lateRead{strings.Clone(args[ref.index]), events})
+			if c.script != nil {
+				c.script.written += stepOverhead + int64(len(args[ref.index]))
+			}
 		}
 	default:
 		readers := c.server.tracking.readers // it stays while this client tracks

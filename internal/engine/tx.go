@@ -113,6 +113,14 @@ func (sc Scope) Events() int {
 	return 0
 }
 
+// Steps returns how many events and undo steps the scope's transaction holds.
+func (sc Scope) Steps() int {
+	if e := sc.session.tx.view.edit; e != nil {
+		return len(e.events) + len(e.undo)
+	}
+	return 0
+}
+
 func (tx *transaction) declares(key string) bool {
 	return !tx.limited || tx.lists(key)
 }
