@@ -23,6 +23,7 @@ import (
 	"github.com/ember/ember/internal/seam"
 	"github.com/ember/ember/internal/simdisk"
 	"github.com/ember/ember/internal/snapshot"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -30,8 +31,9 @@ var formatWrite = flag.String("format.write", "", "write a sample of the present
 
 // format1 is a store that was killed, and what it held at the tests' start time. It is never to be written again.
 const (
-	format1      = "testdata/format1"
-	contentsFile = "contents.txt"
+	format1       = "testdata/format1"
+	contentsFile  = "contents.txt"
+	sampleLibrary = "#!lua name=library\nredis.register_function('f', function() return 1 end)"
 )
 
 func sampleOptions(disk *simdisk.Disk) []ember.Option {
@@ -39,8 +41,8 @@ func sampleOptions(disk *simdisk.Disk) []ember.Option {
 }
 
 func writeSample(t *testing.T, dir string) {
-	disk, h := simdisk.New(), history.New(1)
-	s := openStore(t, crashDir("data"), append(sampleOptions(disk), ember.WithSync(ember.SyncEverySecond))...)
+	disk, h, clock := simdisk.New(), history.New(1), ember.NewManualClock(start.Add(-time.Second))
+	s := openStore(t, crashDir("data"), append(sampleOptions(disk), ember.WithSync(ember.SyncEverySecond), ember.WithClock(clock))...)
 	for step := range 1200 {
 		require.NoError(t, h.Step(s, nil))
 		if step == 700 {
@@ -49,6 +51,12 @@ func writeSample(t *testing.T, dir string) {
 		}
 	}
 	writeRareEffects(t, s)
+	tokens := s.DB(14)
+	id := must(tokens.XAdd("stream", "field", "value"))
+	require.NoError(t, tokens.XCfgSet("stream", ember.StreamConfig{IdmpDuration: time.Second}))
+	require.NoError(t, tokens.XIdmpRecord("stream", "producer", "expires", id))
+	clock.Advance(time.Second)
+	require.NoError(t, tokens.XIdmpRecord("stream", "producer", "stays", must(tokens.XAdd("stream", "field", "value"))))
 	require.NoError(t, s.Sync())
 	require.NoError(t, os.Mkdir(dir, 0o777))
 	files := disk.Files()
@@ -81,7 +89,7 @@ func writeRareEffects(t *testing.T, s *ember.Store) {
 		e.FlushLibraries()
 		e.SetLibrary("deleted", "")
 		e.DeleteLibrary("deleted")
-		e.SetLibrary("library", "#!lua name=library\nredis.register_function('f', function() return 1 end)")
+		e.SetLibrary("library", sampleLibrary)
 		return nil
 	}))
 	require.NoError(t, c.SwapDB(15, 2+must(s.DB(2).DBSize())))
@@ -101,6 +109,25 @@ func TestFormat1StillOpens(t *testing.T) {
 	}
 	s := openStore(t, crashDir("data"), sampleOptions(simdisk.Holding(readSample(format1)))...)
 	require.Equal(t, string(must(os.ReadFile(filepath.Join(format1, contentsFile)))), must(history.Contents(s)))
+	require.NoError(t, seam.ScopeOf(s).All().Read(func(v engine.View) error {
+		require.Equal(t, engine.Libraries{{Name: "library", Source: sampleLibrary}}, v.Libraries())
+		return nil
+	}))
+}
+
+func TestTheSampleOfFormat1HasEveryEffect(t *testing.T) {
+	var seen [256]bool
+	for _, payload := range samplePayloads(t) {
+		for r := effect.NewReader(payload); r.Next(); {
+			seen[r.Code] = true
+		}
+	}
+	for code := effect.Event; code <= effect.LibraryFlush; code++ {
+		// Zeros make valid arguments for any effect.
+		if r := effect.NewReader(append([]byte{byte(code)}, make([]byte, 32)...)); r.Next() {
+			assert.True(t, seen[code], "effect %#02x", code)
+		}
+	}
 }
 
 // A tap is a datadir.Store that only shows its payloads to a function.
