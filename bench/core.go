@@ -66,7 +66,13 @@ func core(r *run) {
 		}},
 	} {
 		rows, footprint := r.beside(part.family, sweep.Shape{Size: n, Copies: part.copies}, part.goals...)
-		footprint.Name, footprint.Target = part.element+", among "+measure.Count(n), report.AtMost(part.bytes)
+		footprint.Name = part.element + ", among " + measure.Count(n)
+		if part.goals == nil { // a server adds an idle time to each key
+			served := footprint
+			served.Name += ", in a store that is served"
+			memory.Rows, footprint.Ember = append(memory.Rows, served), keyBytes(n, part.family == "expiring")
+		}
+		footprint.Target = report.AtMost(part.bytes)
 		speed.Rows, memory.Rows = append(speed.Rows, rows...), append(memory.Rows, footprint)
 	}
 	size := r.size(12_500_000)
@@ -109,6 +115,22 @@ func fill(c ember.Commands, n int) {
 		key = measure.AppendKey(key[:0], i)
 		measure.Check(c.Set(view(key), measure.Value))
 	}
+}
+
+// keyBytes returns the heap that each of n keys takes in a plain store.
+func keyBytes(n int, expiring bool) float64 {
+	store, ttl := ember.New(), ember.NoExpiry
+	defer store.Close()
+	if expiring {
+		ttl = time.Hour
+	}
+	before := measure.Heap()
+	var key []byte
+	for i := range n {
+		key = measure.AppendKey(key[:0], i)
+		measure.Check(store.SetEx(view(key), measure.Value, ttl))
+	}
+	return (measure.Heap() - before) / float64(n)
 }
 
 func forkAndAllocations(n int) []report.Row {
