@@ -115,7 +115,14 @@ func (e *Edit) box(hash uint64, key string, value Value, deadline int64) *keyspa
 // an effect: replay has no clock, and would build on it.
 func (e *Edit) current(db int, hash uint64, key string) *keyspace.Entry {
 	entry := e.g.shardOf(hash).data.Get(db, hash, key)
-	if entry == nil || !entry.Mortal() || e.visible(entry) {
+	if entry == nil || !entry.Mortal() {
+		return entry
+	}
+	return e.unlessExpired(db, hash, key, entry)
+}
+
+func (e *Edit) unlessExpired(db int, hash uint64, key string, entry *keyspace.Entry) *keyspace.Entry {
+	if e.visible(entry) {
 		return entry
 	}
 	e.erase(db, hash, key)

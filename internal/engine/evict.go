@@ -72,18 +72,6 @@ func (e *Edit) markStored(db int, hash uint64, entry *keyspace.Entry, mark *keys
 	}
 }
 
-func (e *Edit) markOpened(h *handle) {
-	if e.g.memory.active {
-		e.written.add(h.entry, e.db, h.hash)
-		e.openSize = h.entry.Size()
-	}
-	if u := e.g.usage.Load(); u.era != 0 {
-		if _, mark := e.g.shardOf(h.hash).data.Find(e.db, h.hash, h.key, u.era); mark != nil {
-			u.Used(mark)
-		}
-	}
-}
-
 // A victim is the worst key seen so far.
 type victim struct {
 	keyspace.Candidate

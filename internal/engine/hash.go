@@ -37,7 +37,8 @@ func (h hashValue) outlives(now int64) bool {
 const reapFields = 1024
 
 func (hashValue) reap(e *Edit, key string) {
-	h, _ := e.openHash(key)
+	var h HashHandle
+	_ = h.open(e, key) // it holds this hash
 	h.deleteDue(reapFields)
 }
 
@@ -147,17 +148,17 @@ type HashHandle struct {
 }
 
 // OpenHash opens the hash at key, or an empty one, and deletes the fields that have expired.
-func (e *Edit) OpenHash(key string) (HashHandle, error) {
-	h, err := e.openHash(key)
-	if err == nil && e.Passed(h.fields.NextDeadline()) {
+func (e *Edit) OpenHash(key string) (h HashHandle, err error) {
+	if err = h.open(e, key); err == nil && e.Passed(h.fields.NextDeadline()) {
 		h.deleteDue(h.fields.Len()) // some field is left, or the key would have been found absent
 	}
 	return h, err
 }
 
-func (e *Edit) openHash(key string) (HashHandle, error) {
-	h, value, err := open(e, key, func() hashValue { return hashValue{new(hash.Hash)} })
-	return HashHandle{h, value.Hash}, err
+func (h *HashHandle) open(e *Edit, key string) error {
+	value, err := open(&h.handle, e, key, func() hashValue { return hashValue{new(hash.Hash)} })
+	h.fields = value.Hash
+	return err
 }
 
 func (h *HashHandle) deleteDue(limit int) {
@@ -262,8 +263,8 @@ func (h *HashHandle) remember(field string) {
 const maxReservedField = 128
 
 func (e *Edit) replayHash(r *effect.Reader) error {
-	h, err := e.openHash(r.Key)
-	if err != nil {
+	var h HashHandle
+	if err := h.open(e, r.Key); err != nil {
 		return err
 	}
 	defer h.dropIfVacant()

@@ -54,9 +54,10 @@ type List struct {
 }
 
 // OpenList opens the list at key. An absent one is created by its first push.
-func (e *Edit) OpenList(key string) (List, error) {
-	h, l, err := open(e, key, func() listValue { return listValue{new(quicklist.List)} })
-	return List{h, l.List, e.listLimit()}, err
+func (e *Edit) OpenList(key string) (l List, err error) {
+	value, err := open(&l.handle, e, key, func() listValue { return listValue{new(quicklist.List)} })
+	l.list, l.limit = value.List, e.listLimit()
+	return l, err
 }
 
 // Len returns the number of elements.

@@ -50,9 +50,10 @@ type SetHandle struct {
 }
 
 // OpenSet opens the set at key, or an empty one.
-func (e *Edit) OpenSet(key string) (SetHandle, error) {
-	h, value, err := open(e, key, func() setValue { return setValue{new(set.Set)} })
-	return SetHandle{h, value.Set}, err
+func (e *Edit) OpenSet(key string) (h SetHandle, err error) {
+	value, err := open(&h.handle, e, key, func() setValue { return setValue{new(set.Set)} })
+	h.members = value.Set
+	return h, err
 }
 
 func (h *SetHandle) config() set.Config { return h.e.Packing().forSet(h.salt()) }

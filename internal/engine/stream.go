@@ -43,9 +43,10 @@ type Stream struct {
 }
 
 // OpenStream opens the stream at key. An absent one is created by its first change.
-func (e *Edit) OpenStream(key string) (Stream, error) {
-	h, s, err := open(e, key, func() streamValue { return streamValue{new(stream.Stream)} })
-	return Stream{h, s.Stream}, err
+func (e *Edit) OpenStream(key string) (s Stream, err error) {
+	value, err := open(&s.handle, e, key, func() streamValue { return streamValue{new(stream.Stream)} })
+	s.stream = value.Stream
+	return s, err
 }
 
 // Value returns the stream for reading. It, and its groups, are stale after a change.

@@ -66,7 +66,7 @@ type StringHandle struct {
 
 // OpenString opens the string at key, or an empty one.
 func (e *Edit) OpenString(key string) (h StringHandle, err error) {
-	if h.handle = e.locate(key); h.Exists() {
+	if h.locate(e, key); h.Exists() {
 		h.text, err = SourceOf(h.entry)
 	}
 	return h, err

@@ -46,30 +46,40 @@ type handle struct {
 
 // open returns the value at key, ready to edit. If there is none it is a fresh
 // one, which is stored at its first change: opening creates nothing.
-func open[V Value](e *Edit, key string, fresh func() V) (h handle, value V, err error) {
-	h = e.locate(key)
-	if h.entry == nil {
+//
+// It fills in h where it stands: copying a handle out through three calls took a quarter of a write.
+func open[V Value](h *handle, e *Edit, key string, fresh func() V) (value V, err error) {
+	if h.locate(e, key); h.entry == nil {
 		value = fresh()
 		h.value = value
-		return h, value, nil
+		return value, nil
 	}
 	if _, ok := h.value.(V); !ok {
-		return h, value, errs.WrongType
+		return value, errs.WrongType
 	}
 	h.own()
-	return h, h.value.(V), nil
+	return h.value.(V), nil
 }
 
-// locate returns a handle on whatever is at key, not yet ready to edit.
-func (e *Edit) locate(key string) handle {
-	h := handle{e: e, key: key, hash: e.hash(key)}
-	if h.entry = e.current(e.db, h.hash, key); h.entry != nil && !h.entry.IsInline() {
-		h.value = h.entry.Value().(Value)
-		e.markOpened(&h)
-	} else if h.entry == nil {
-		e.openSize = int64(len(key))
+// locate makes a zero handle one on whatever is at key, not yet ready to edit.
+func (h *handle) locate(e *Edit, key string) {
+	hash, usage := e.hash(key), e.g.usage.Load()
+	h.e, h.key, h.hash = e, key, hash
+	entry, mark := e.g.shardOf(hash).data.Find(e.db, hash, key, usage.era)
+	if entry != nil && entry.Mortal() {
+		entry = e.unlessExpired(e.db, hash, key, entry)
 	}
-	return h
+	if h.entry = entry; entry == nil || entry.IsInline() {
+		return
+	}
+	h.value = entry.Value().(Value)
+	if mark != nil {
+		usage.Used(mark)
+	}
+	if e.g.memory.active {
+		e.written.add(entry, e.db, hash)
+		e.openSize = entry.Size()
+	}
 }
 
 // own makes the boxed value safe to edit, by cloning it if a fork shares it or a transaction may need it back.

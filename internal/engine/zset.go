@@ -89,9 +89,10 @@ type ZSet struct {
 }
 
 // OpenZSet opens the sorted set at key.
-func (e *Edit) OpenZSet(key string) (ZSet, error) {
-	h, z, err := open(e, key, func() zsetValue { return zsetValue{new(zset.Set)} })
-	return ZSet{h, z.Set, e.zsetLimits()}, err
+func (e *Edit) OpenZSet(key string) (z ZSet, err error) {
+	value, err := open(&z.handle, e, key, func() zsetValue { return zsetValue{new(zset.Set)} })
+	z.set, z.limits = value.Set, e.zsetLimits()
+	return z, err
 }
 
 // Contents returns the set, for reading only.
