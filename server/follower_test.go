@@ -144,6 +144,21 @@ func TestWaitCountsAcknowledgements(t *testing.T) {
 	})
 }
 
+func TestAPauseDoesNotHoldAcknowledgements(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newServer(t)
+		c, f := dial(t, s), introduce(t, s, asRedis8)
+		f.sync("PSYNC ? -1")
+		c.send("SET k v", "CLIENT PAUSE 600000")
+		c.expect("+OK", "+OK")
+		f.hears("SELECT 0", "SET k v")
+		f.send(fmt.Sprint("REPLCONF ACK ", f.offset))
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		require.NoError(t, s.WaitFollowers(ctx, 1))
+	})
+}
+
 func TestFollowersGetOnlyWhatIsDurable(t *testing.T) {
 	withSlowLog(t, func(t *testing.T, s *Server, log *slowLog) {
 		f := introduce(t, s, asRedis8)

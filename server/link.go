@@ -105,7 +105,11 @@ type bookmark struct {
 //
 // The link reconnects by itself. It stops at a key or a command that Ember cannot apply, and when Follow is called
 // again or the server is closed. The store stays read-only until [Server.Promote].
+// A server in cluster mode follows nobody.
 func (s *Server) Follow(p Primary) (*Link, error) {
+	if s.node != nil {
+		return nil, fmt.Errorf("%w: a server in cluster mode cannot follow a primary", ember.ErrInvalid)
+	}
 	if _, port, err := net.SplitHostPort(p.Addr); p.Dial == nil && (err != nil || port == "") {
 		return nil, fmt.Errorf("%w: the primary's address must be host:port, not %q", ember.ErrInvalid, p.Addr)
 	}

@@ -113,7 +113,8 @@ func (l *Link) connect(ctx context.Context) (*uplink, error) {
 		_, err = u.ask("AUTH", p.Password)
 	}
 	if r, ok := errors.AsType[rebuff](err); ok { // a server that lacks AUTH repeats its arguments
-		err = rebuff{r.request, strings.ReplaceAll(r.answer, "'"+p.Password+"'", "(redacted)")}
+		r.answer, _, _ = strings.Cut(r.answer, ", with args")
+		err = r
 	}
 	if err != nil {
 		u.close()

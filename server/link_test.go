@@ -284,6 +284,46 @@ func TestBacksOffAndTimesOut(t *testing.T) {
 	})
 }
 
+func TestAFollowerRefusesWritesBeforeTheyRun(t *testing.T) {
+	const readOnly = "READONLY You can't write against a read only replica."
+	synctest.Test(t, func(t *testing.T) {
+		s := newServer(t)
+		c, early := dial(t, s), dial(t, s)
+		early.check("MULTI", "+OK")
+		early.check("SET k v", "+QUEUED")
+		followMock(t, s).sync("RPUSH l 1")
+		early.check("EXEC", "-EXECABORT Transaction discarded because of: "+readOnly)
+
+		for _, request := range []string{"SORT l", "BITFIELD b GET u8 0", "INCRBY n x", `EVAL "#!lua\nreturn 1" 0`} {
+			c.check(request, "-"+readOnly)
+		}
+		c.send("MULTI", "LLEN l", "SET k v", "EXEC")
+		c.expect("+OK", "+QUEUED", "-"+readOnly, "-EXECABORT Transaction discarded because of previous errors.")
+		c.send("MULTI", "SORT_RO l", "EXEC")
+		c.expect("+OK", "+QUEUED", `[["1"]]`)
+	})
+}
+
+func TestAPrimarysEchoOfThePasswordIsNotShown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		theirs, ours := memconn.Pipe("follower", "mock")
+		password := strings.Repeat("secret", 30)
+		link, err := newServer(t).Follow(Primary{Addr: "mock:1", Password: password,
+			Dial: func(context.Context, string, string) (net.Conn, error) { return theirs, nil }})
+		require.NoError(t, err)
+		peerOf(t, ours, nil).raw("-ERR unknown command 'AUTH', with args beginning with: '" + password[:128] + "' \r\n")
+		require.ErrorContains(t, link.Status().Err, "unknown command 'AUTH'")
+		assert.NotContains(t, link.Status().Err.Error(), "secret")
+	})
+}
+
+func TestAClusterNodeFollowsNobody(t *testing.T) {
+	s := newServer(t, WithCluster())
+	_, err := s.Follow(Primary{Dial: newServer(t).Dial})
+	require.ErrorIs(t, err, ember.ErrInvalid)
+	require.NoError(t, s.store.Set("k", "v"))
+}
+
 func TestFollowChecksItsArguments(t *testing.T) {
 	s := newServer(t)
 	for _, p := range []Primary{{}, {Addr: "localhost"}, {Addr: "localhost:"}, {Addr: "localhost:1", User: "u"}} {

@@ -74,6 +74,14 @@ func (c *client) enqueue(cmd *command, args []string) {
 	c.call.reply.Status("QUEUED")
 }
 
+// flagsToRun returns the flags of cmd, and for EXEC also those of what is queued.
+func (c *client) flagsToRun(cmd *command) flag {
+	if cmd.name == "exec" {
+		return cmd.flags | c.multi.flags
+	}
+	return cmd.flags
+}
+
 // roomForQueue returns ErrOutOfMemory if the store would refuse what is queued. A transaction that ran out of memory
 // halfway would be half applied, so like Redis the server refuses it beforehand.
 func (c *call) roomForQueue() error {

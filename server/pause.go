@@ -49,16 +49,15 @@ func (s *Server) replacePause(p *pause) {
 }
 
 // sitOutPause waits until no pause holds cmd. It reports false if the connection ends first.
+// None holds a follower, whose acknowledgements are what a failover waits for.
 func (c *client) sitOutPause(cmd *command, args []string) bool {
-	flags := cmd.flags
-	if cmd.name == "exec" {
-		flags |= c.multi.flags
-	} else if c.call.writesNothing(cmd, args) {
+	flags := c.flagsToRun(cmd)
+	if c.call.writesNothing(cmd, args) {
 		flags &^= flagMayReplicate
 	}
 	for !c.closing {
 		p := c.server.pause.Load()
-		if p == nil || !p.all && flags&(flagWrite|flagMayReplicate) == 0 {
+		if p == nil || c.state.isFollower || !p.all && flags&(flagWrite|flagMayReplicate) == 0 {
 			return true
 		}
 		c.suspend()

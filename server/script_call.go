@@ -83,7 +83,7 @@ func (c *call) admitScript(flags script.Flags) error {
 	err := c.scope().All().Write(func(e *engine.Edit) error { return e.AdmitBytes(0) })
 	switch {
 	case errors.Is(err, ember.ErrReadOnly):
-		return refusal("READONLY Can not run script with write flag on readonly replica")
+		return err
 	case c.cmd.flags&flagReadOnly != 0:
 		return refusal("ERR Can not execute a script with write flag using *_ro command.")
 	case errors.Is(err, ember.ErrOutOfMemory) && flags&script.AllowOOM != 0:
