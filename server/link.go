@@ -104,7 +104,8 @@ type bookmark struct {
 // get [ember.ErrReadOnly], and it expires and evicts only as the primary does.
 //
 // The link reconnects by itself. It stops at a key or a command that Ember cannot apply, and when Follow is called
-// again or the server is closed. The store stays read-only until [Server.Promote].
+// again or the server or the store is closed. The store stays read-only until [Server.Promote].
+//
 // A server in cluster mode follows nobody.
 func (s *Server) Follow(p Primary) (*Link, error) {
 	if s.node != nil {
@@ -146,6 +147,7 @@ func (s *Server) follow(addr string, primary func() Primary) (_ *Link, err error
 	l.ctx, l.cancel = context.WithCancelCause(context.Background())
 	r.link.Store(l)
 	s.goroutines.Go(l.run)
+	s.goroutines.Go(l.endWithStore)
 	return l, nil
 }
 
@@ -169,6 +171,15 @@ func (s *Server) Promote() error {
 func (l *Link) stop(why error) {
 	l.cancel(why)
 	<-l.done
+}
+
+// endWithStore is for a program that closes only the store, having made the server just to follow.
+func (l *Link) endWithStore() {
+	select {
+	case <-l.server.engine.Hub().Done():
+		l.cancel(ember.ErrClosed)
+	case <-l.done:
+	}
 }
 
 // The pause between attempts doubles from firstRetry to lastRetry. A link that has lasted that long starts over.

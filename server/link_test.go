@@ -317,6 +317,23 @@ func TestAPrimarysEchoOfThePasswordIsNotShown(t *testing.T) {
 	})
 }
 
+func TestALinkEndsWithItsStore(t *testing.T) {
+	for name, connect := range map[string]func(*mockPrimary){
+		"up":         func(m *mockPrimary) { m.sync() },
+		"connecting": func(*mockPrimary) {},
+	} {
+		inBubble(t, name, func(t *testing.T) {
+			s := newServer(t)
+			m := followMock(t, s)
+			connect(m)
+			require.NoError(t, s.store.Close())
+			synctest.Wait()
+			require.ErrorIs(t, m.link.Status().Err, ember.ErrClosed)
+			assert.Equal(t, LinkStopped, m.link.Status().State)
+		})
+	}
+}
+
 func TestAClusterNodeFollowsNobody(t *testing.T) {
 	s := newServer(t, WithCluster())
 	_, err := s.Follow(Primary{Dial: newServer(t).Dial})
