@@ -1,7 +1,7 @@
 package ember
 
 import (
-	"sync"
+	"sync/atomic"
 
 	"github.com/ember/ember/internal/datadir"
 	"github.com/ember/ember/internal/engine"
@@ -15,9 +15,10 @@ type Store struct {
 	options options
 	dir     *datadir.Dir // nil for a store in memory
 
-	loads     loads
-	closeOnce sync.Once
-	closeErr  error
+	loads    loads
+	closing  atomic.Bool
+	closed   chan struct{} // a second Close waits on this: waiting on a mutex would stop a synctest bubble's clock
+	closeErr error
 }
 
 // A Database is one of a store's 16 separate sets of keys.
@@ -34,7 +35,7 @@ func New(opts ...Option) *Store {
 }
 
 func newStore(g *engine.Engine, o options) *Store {
-	s := &Store{options: o}
+	s := &Store{options: o, closed: make(chan struct{})}
 	s.session.Engine = g
 	s.Commands = commandsIn(s.session.In(0))
 	return s
@@ -72,9 +73,11 @@ func fork(g *engine.Engine, parent options, opts []Option) (*Store, error) {
 // store's memory, timer and directory. Blocked and later calls get [ErrClosed].
 // Forks live on, and replicas keep what they have. Closing again does nothing.
 func (s *Store) Close() error {
-	s.closeOnce.Do(func() {
+	if s.closing.CompareAndSwap(false, true) {
 		s.closeErr = s.shutDown()
 		s.loads.stop()
-	})
+		close(s.closed)
+	}
+	<-s.closed
 	return s.closeErr
 }

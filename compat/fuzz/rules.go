@@ -84,6 +84,8 @@ func avoided(c probe.Command) bool {
 		storesExpired,
 		overflowsUnchecked,
 		sortsOpenly,
+		forgesReply,
+		listsOpenly,
 	}, func(is func(probe.Command) bool) bool { return is(c) })
 }
 
@@ -102,6 +104,21 @@ func recordsStale(c probe.Command) bool {
 	millis, _, _ := strings.Cut(c[4], "-")
 	n, err := strconv.ParseUint(strings.TrimLeft(millis, "+ "), 10, 64)
 	return err == nil && n < probe.Epoch*1000
+}
+
+// forgesReply reports whether a script could raise an argument that has a line break. Redis sends
+// that as it is, which ends the reply early and puts a client out of step.
+func forgesReply(c probe.Command) bool {
+	runsLua := strings.HasPrefix(c.Name(), "FCALL") || strings.HasPrefix(c.Name(), "EVAL") && len(c) > 1 && strings.Contains(c[1], "error(")
+	return runsLua && len(c) > 2 && strings.ContainsAny(strings.Join(c[2:], ""), "\r\n")
+}
+
+// listsOpenly reports whether a command is a FUNCTION LIST that may name several libraries, whose order is open.
+func listsOpenly(c probe.Command) bool {
+	if c.Name() != "FUNCTION" || len(c) < 2 || !strings.EqualFold(c[1], "LIST") {
+		return false
+	}
+	return !slices.ContainsFunc(c, func(arg string) bool { return strings.EqualFold(arg, "LIBRARYNAME") }) || slices.Contains(c, "*")
 }
 
 // goesUnanswered reports whether a command is an AUTH that fails. Behind other commands in a pipeline, Redis gives it no reply.
