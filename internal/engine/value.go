@@ -69,7 +69,11 @@ func (h *handle) locate(e *Edit, key string) {
 	if entry != nil && entry.Mortal() {
 		entry = e.unlessExpired(e.db, hash, key, entry)
 	}
-	if h.entry = entry; entry == nil || entry.IsInline() {
+	if h.entry = entry; entry == nil {
+		e.openSize = int64(len(key))
+		return
+	}
+	if entry.IsInline() {
 		return
 	}
 	h.value = entry.Value().(Value)
