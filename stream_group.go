@@ -79,7 +79,7 @@ func (o XGroupOptions) position(s *stream.Stream) (stream.Position, error) {
 		if *o.EntriesRead < 0 {
 			return at, errEntriesRead
 		}
-		at.Read = min(*o.EntriesRead, s.History().Added)
+		at.Read = int64(min(uint64(*o.EntriesRead), uint64(s.History().Added))) // Added is unsigned in Redis
 	}
 	return at, nil
 }

@@ -80,6 +80,9 @@ func (vm *VM) convert(d directive, n int) string {
 	case 'o', 'u', 'x', 'X':
 		u := truncateUnsigned(vm.number(n))
 		if d.flags = strings.NewReplacer("+", "", " ", "").Replace(d.flags); u == 0 {
+			if d.verb == 'o' && d.precision == 0 && strings.Contains(d.flags, "#") {
+				return d.pad("0") // the prefix stays when there are no digits
+			}
 			d.flags = strings.ReplaceAll(d.flags, "#", "")
 		}
 		if d.verb == 'u' {
