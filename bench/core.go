@@ -69,7 +69,7 @@ func core(r *run) {
 		footprint.Name = part.element + ", among " + measure.Count(n)
 		if part.goals == nil { // a server adds an idle time to each key
 			served := footprint
-			served.Name += ", in a store that is served"
+			served.Name += ", served"
 			memory.Rows, footprint.Ember = append(memory.Rows, served), keyBytes(n, part.family == "expiring")
 		}
 		footprint.Target = report.AtMost(part.bytes)

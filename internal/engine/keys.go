@@ -129,9 +129,7 @@ func (e *Edit) Swap(a, b int) {
 func (e *Edit) swap(a, b int) {
 	swap := func() {
 		for i := range keyspace.Shards {
-			data := &e.g.shards[i].data
-			table := data.Exchange(a, nil)
-			data.Exchange(a, data.Exchange(b, table))
+			e.g.shards[i].data.Swap(a, b)
 		}
 	}
 	if a == b {

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/ember/ember/internal/heap"
+	"github.com/ember/ember/internal/relaxed"
 )
 
 // Never is later than every deadline.
@@ -98,6 +99,9 @@ func NewInline(key, value string, form uint8, deadline int64) *Entry {
 		words[1] = deadline
 	}
 	start := unsafe.Pointer(unsafe.SliceData(words))
+	// The entries after next will most likely be just past this one. Fetching that
+	// memory now keeps their writers from waiting for it with the shard locked.
+	relaxed.PrefetchToWrite(uintptr(start) + uintptr(2*size+64))
 	text := unsafe.Slice((*byte)(start), size)[head.keyOffset():]
 	copy(text[copy(text, key):], value)
 	e := (*Entry)(start)

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/ember/ember/internal/heap"
+	"github.com/ember/ember/internal/relaxed"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 )
 
 // A group is one cache line. Its words are plain, not atomic types, so that a
-// segment can be filled and copied at full speed before anyone can see it.
+// segment can be copied at full speed before anyone can see it.
 type group struct {
 	control uint64
 	_       [8 - unsafe.Sizeof(uintptr(0))]byte // keeps control 8-aligned on 32-bit machines
@@ -151,41 +152,35 @@ func (s *segment) find(hash uint64, key string) (e *Entry, g, slot int) {
 	return nil, 0, 0
 }
 
-// insert adds an entry whose key is absent, and returns its place. Unless the
-// segment is visible to readers, it spares itself the atomic stores.
-func (s *segment) insert(hash uint64, e *Entry, visible bool) (g, slot int) {
+// insert adds an entry whose key is absent, and returns its place.
+func (s *segment) insert(hash uint64, e *Entry) (g, slot int) {
 	s.count++
 	for g = s.home(positionOf(hash)); ; g = s.next(g) {
 		group := &s.groups[g]
 		if free := ^group.control & highBits; free != 0 {
 			slot = firstSlot(free)
-			control := group.control | tagOf(hash)<<(slot*8)
-			if visible {
-				atomic.StorePointer(&group.slots[slot], unsafe.Pointer(e))
-				atomic.StoreUint64(&group.control, control)
-			} else {
-				group.slots[slot], group.control = unsafe.Pointer(e), control
-			}
+			relaxed.PublishPointer(&group.slots[slot], unsafe.Pointer(e))
+			relaxed.PublishWord(&group.control, group.control|tagOf(hash)<<(slot*8))
 			return g, slot
 		}
 		if group.control < overflowMax {
-			atomic.StoreUint64(&group.control, group.control+overflowOne)
+			relaxed.PublishWord(&group.control, group.control+overflowOne)
 		}
 	}
 }
 
 func (s *segment) replace(g, slot int, e *Entry) {
-	atomic.StorePointer(&s.groups[g].slots[slot], unsafe.Pointer(e))
+	relaxed.PublishPointer(&s.groups[g].slots[slot], unsafe.Pointer(e))
 }
 
 func (s *segment) remove(hash uint64, g, slot int) {
 	s.count--
 	group := &s.groups[g]
-	atomic.StoreUint64(&group.control, group.control&^(0xff<<(slot*8)))
-	atomic.StorePointer(&group.slots[slot], nil)
+	relaxed.PublishWord(&group.control, group.control&^(0xff<<(slot*8)))
+	relaxed.PublishPointer(&group.slots[slot], nil)
 	for passed := s.home(positionOf(hash)); passed != g; passed = s.next(passed) {
 		if group := &s.groups[passed]; group.control < overflowMax {
-			atomic.StoreUint64(&group.control, group.control-overflowOne)
+			relaxed.PublishWord(&group.control, group.control-overflowOne)
 		}
 	}
 }

@@ -158,7 +158,7 @@ func (s *Shard) Put(db int, hash uint64, e *Entry) (old *Entry, mark *Mark) {
 			t = t.grown(s.seed, position)
 			seg = t.segment(position)
 		}
-		g, slot = seg.insert(hash, e, true)
+		g, slot = seg.insert(hash, e)
 	}
 	t.account(e, +1)
 	if due := e.Due(); due != Never {
@@ -204,6 +204,14 @@ func (s *Shard) Edited(db int, hash uint64, e *Entry) (due int64) {
 	}
 	s.checkIn(db, t)
 	return due
+}
+
+// Swap exchanges the tables of two databases.
+func (s *Shard) Swap(a, b int) {
+	if ta, tb := s.tables[a].Load(), s.tables[b].Load(); ta != tb {
+		s.tables[a].Store(tb)
+		s.tables[b].Store(ta)
+	}
 }
 
 // Exchange puts t, which may be nil for an empty one, in the place of a database's table, and returns that.

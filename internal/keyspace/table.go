@@ -141,7 +141,7 @@ func (t *Table) rebuild(seed Seed, position uint32, bits uint8, old ...*segment)
 	}
 	for _, h := range all {
 		s := parts[(positionOf(h.hash)-start)>>bits]
-		g, slot := s.insert(h.hash, h.entry, false)
+		g, slot := s.insert(h.hash, h.entry)
 		if h.mark != 0 {
 			relaxed.Store(&s.marks[g][slot], h.mark)
 		}

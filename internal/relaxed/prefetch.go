@@ -8,3 +8,6 @@ import "unsafe"
 //
 //go:noescape
 func Prefetch(p unsafe.Pointer)
+
+// PrefetchToWrite is Prefetch that also takes the line from other cores. No address makes it fault.
+func PrefetchToWrite(address uintptr)

@@ -5,3 +5,9 @@ TEXT ·Prefetch(SB), NOSPLIT, $0-8
 	MOVQ       p+0(FP), AX
 	PREFETCHT0 (AX)
 	RET
+
+// func PrefetchToWrite(address uintptr)
+TEXT ·PrefetchToWrite(SB), NOSPLIT, $0-8
+	MOVQ address+0(FP), AX
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x08 // PREFETCHW (AX)
+	RET

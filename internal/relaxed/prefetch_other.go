@@ -6,3 +6,6 @@ import "unsafe"
 
 // Prefetch is only a hint, which this architecture goes without.
 func Prefetch(unsafe.Pointer) {}
+
+// PrefetchToWrite is a hint too.
+func PrefetchToWrite(uintptr) {}
