@@ -82,11 +82,11 @@ func requests(t *testing.T, r *rand.Rand) func() probe.Command {
 }
 
 // miscounts reports whether a request's number of keys is malformed. Both servers refuse
-// it, but before that Redis reads the digits that it starts with, and checks that many keys.
+// it, but before that Redis reads the digits that it starts with, cuts them to 32 bits, and checks that many keys.
 func miscounts(c probe.Command) bool {
 	return slices.ContainsFunc(c[1:min(len(c), 3)], func(arg string) bool {
 		n, err := strconv.Atoi(arg)
-		return strings.IndexAny(arg, " +0123456789") == 0 && (err != nil || strconv.Itoa(n) != arg)
+		return n != int(int32(n)) || strings.IndexAny(arg, " +0123456789") == 0 && (err != nil || strconv.Itoa(n) != arg)
 	})
 }
 
