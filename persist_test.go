@@ -226,8 +226,10 @@ func TestCloseRacesWithEverything(t *testing.T) {
 			} {
 				wg.Go(func() {
 					err := call()
-					for ; err == nil; err = call() {
-						runtime.Gosched()
+					for i := 1; err == nil; i, err = i+1, call() {
+						if runtime.Gosched(); i%20 == 0 {
+							time.Sleep(time.Millisecond) // a paced write waits on the bubble's clock, which stands still while anyone spins
+						}
 					}
 					assert.ErrorIs(t, err, ember.ErrClosed)
 				})
