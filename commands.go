@@ -33,6 +33,9 @@ func (c Commands) write(key string, fn func(*engine.Edit) error) error {
 // keys claims several keys, for a Read, a Write or a Block.
 func (c Commands) keys(keys ...string) engine.Claim { return c.scope().Keys(keys...) }
 
+// alive returns why no command can run, such as ErrClosed, or nil.
+func (c Commands) alive() error { return c.keys().Read(func(engine.View) error { return nil }) }
+
 // An Optional is one result of a command that looks up several things, some of which may be absent.
 type Optional[T any] struct {
 	Value T

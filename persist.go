@@ -136,9 +136,6 @@ func (s *Store) Backup(dir string) error {
 	return datadir.Backup(s.options.disk.FS, dir, s.session.Engine)
 }
 
-// alive returns ErrClosed if the store is closed.
-func (s *Store) alive() error { return s.keys().Read(func(engine.View) error { return nil }) }
-
 // DiskStats describes a store's directory.
 type DiskStats struct {
 	// Durable is false for a store in memory, and the other fields are then zero.

@@ -53,7 +53,7 @@ func (d *Database) Batch(fn func(Commands) error) error {
 	if fn == nil {
 		return errNilFunc
 	}
-	if err := d.keys().Read(func(engine.View) error { return nil }); err != nil {
+	if err := d.alive(); err != nil {
 		return err
 	}
 	outer := d.scope()

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"github.com/ember/ember/internal/effect"
-	"github.com/ember/ember/internal/event"
 	"github.com/ember/ember/internal/keyspace"
 	"github.com/ember/ember/internal/stream"
 )
@@ -29,11 +28,6 @@ func (streamValue) reap(e *Edit, key string) {
 func (v View) Stream(key string) (*stream.Stream, error) {
 	s, err := lookup[streamValue](v, key)
 	return s.Stream, err
-}
-
-// StoreStream replaces key with a stream that nothing else holds, and names it with op.
-func (e *Edit) StoreStream(key string, s *stream.Stream, op event.Op) error {
-	return e.store(key, streamValue{s}, op)
 }
 
 // A Stream is a stream that is open for editing. A group or a consumer that its methods name must exist.
