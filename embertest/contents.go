@@ -10,11 +10,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/ember/ember"
+	"github.com/ember/ember/internal/keyspace"
 	"github.com/ember/ember/internal/number"
 	"github.com/ember/ember/internal/resp"
 )
-
-const databases = 16
 
 // Contents returns all the data as the commands that would make it, for a golden file or
 // a failure message. Databases, keys, fields and the members of sets are in sorted order,
@@ -23,7 +22,7 @@ const databases = 16
 // each group with its consumers and their pending entries, but no idle times.
 func (f *Fake) Contents() string {
 	f.tb.Helper()
-	now, frozen := f.clock.read()
+	now, frozen := f.clock.Read()
 	// Reading a fork leaves the store's statistics and eviction order alone.
 	fork, err := f.Fork(ember.WithClock(ember.NewManualClock(now)))
 	if err != nil {
@@ -31,7 +30,7 @@ func (f *Fake) Contents() string {
 	}
 	defer fork.Close()
 	d := dump{exact: frozen}
-	for db := range databases {
+	for db := range keyspace.Databases {
 		if err := d.database(db, fork.DB(db).Commands); err != nil {
 			f.tb.Fatalf("embertest: %v", err)
 		}

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/ember/ember"
+	"github.com/ember/ember/internal/clock"
 	"github.com/ember/ember/internal/serveropt"
 	"github.com/ember/ember/server"
 )
@@ -30,7 +31,7 @@ type Fake struct {
 	*ember.Store
 
 	tb       testing.TB
-	clock    *clock
+	clock    *clock.Virtual
 	endpoint endpoint
 	faults   faults
 	record   record
@@ -43,7 +44,7 @@ type Option func(*config)
 type config struct {
 	fixture *ember.Store
 	seed    uint64
-	clock   *clock
+	clock   clock.Virtual
 	store   []ember.Option
 	server  []server.Option
 }
@@ -60,7 +61,7 @@ func WithSeed(seed uint64) Option { return func(c *config) { c.seed = seed } }
 
 // WithFrozenTime starts the fake's clock at t, frozen.
 func WithFrozenTime(t time.Time) Option {
-	return func(c *config) { c.clock = &clock{frozen: true, at: t} }
+	return func(c *config) { c.clock = clock.Frozen(t) }
 }
 
 // WithStoreOptions passes options, such as a memory limit, to the store. The clock and the seed remain the fake's.
@@ -80,7 +81,7 @@ func WithServerOptions(opts ...server.Option) Option {
 // New starts a fake, which is closed when the test ends.
 func New(tb testing.TB, opts ...Option) *Fake {
 	tb.Helper()
-	c := config{seed: rand.Uint64(), clock: new(clock)}
+	c := config{seed: rand.Uint64(), clock: clock.Flowing()}
 	if text := os.Getenv(seedVariable); text != "" {
 		var err error
 		if c.seed, err = strconv.ParseUint(text, 10, 64); err != nil {
@@ -91,8 +92,8 @@ func New(tb testing.TB, opts ...Option) *Fake {
 		opt(&c)
 	}
 
-	f := &Fake{tb: tb, clock: c.clock}
-	c.store = append(c.store, ember.WithClock(c.clock), ember.WithSeed(c.seed))
+	f := &Fake{tb: tb, clock: &c.clock}
+	c.store = append(c.store, ember.WithClock(f.clock), ember.WithSeed(c.seed))
 	if c.fixture == nil {
 		f.Store = ember.New(c.store...)
 	} else {

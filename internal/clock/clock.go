@@ -1,4 +1,4 @@
-// Package clock is the system's clock, with a cheap way to read milliseconds.
+// Package clock has the system's clock, with a cheap way to read milliseconds, and one that tests can move.
 package clock
 
 import (
