@@ -8,17 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ember/ember/internal/acl"
-	"github.com/ember/ember/internal/serveropt"
 )
-
-// WithUser creates or changes a user, as ACL SETUSER does, after any [WithPassword]:
-//
-//	server.WithUser("reports", "on", ">"+password, "%R~orders:*", "+@read", "+@connection")
-//
-// [New] panics if the name or a rule is invalid.
-func WithUser(name string, rules ...string) Option {
-	return func(o *serveropt.Options) { o.Users = append(o.Users, serveropt.User{Name: name, Rules: rules}) }
-}
 
 // A user is whom a client acts as. Its clients see a change of its rules with their next command.
 type user struct {
@@ -37,7 +27,7 @@ type users struct {
 	byName map[string]*user
 }
 
-func (all *users) init(catalog *acl.Catalog, o serveropt.Options) {
+func (all *users) init(catalog *acl.Catalog, o options) {
 	all.catalog, all.byName = catalog, make(map[string]*user)
 	all.fallback, _ = all.set(defaultUser, "on", "~*", "&*", "+@all") // these are valid
 	all.requirePassword(o.Password)

@@ -7,14 +7,8 @@ import (
 	"strings"
 
 	"github.com/ember/ember/internal/engine"
-	"github.com/ember/ember/internal/serveropt"
 	"github.com/ember/ember/internal/slot"
 )
-
-// WithCluster makes the server a Redis cluster of one node, which owns every slot. Cluster clients can connect, and
-// what a real cluster would refuse, such as keys of different slots in one command, is refused. The typed API is not
-// restricted.
-func WithCluster() Option { return func(o *serveropt.Options) { o.Cluster = true } }
 
 // A node is the server's identity in cluster mode.
 type node struct{ id, shardID string }

@@ -21,32 +21,6 @@ import (
 	"github.com/ember/ember/internal/serveropt"
 )
 
-// An Option configures a server.
-type Option func(*serveropt.Options)
-
-// WithPassword makes clients authenticate, as requirepass does. Only a server with a password accepts peers from other
-// machines.
-func WithPassword(password string) Option {
-	return func(o *serveropt.Options) { o.Password = password }
-}
-
-// WithMaxClients limits the number of connections. The default, which an n below 1 leaves alone, is 10,000.
-func WithMaxClients(n int) Option {
-	return func(o *serveropt.Options) { o.MaxClients = n }
-}
-
-// WithLogger reports refused and dropped connections to l. By default nothing is logged.
-func WithLogger(l *slog.Logger) Option {
-	return func(o *serveropt.Options) { o.Logger = l }
-}
-
-// WithDialer lets clients make the server connect to an address of their choice, as MIGRATE and REPLICAOF do. By
-// default they cannot. Pass the DialContext of a [net.Dialer], one of a tls.Dialer, or a function that allows only
-// some addresses. The network is "tcp".
-func WithDialer(dial func(ctx context.Context, network, addr string) (net.Conn, error)) Option {
-	return func(o *serveropt.Options) { o.Dial = dial }
-}
-
 // A Server serves one store. Its methods may be called from any goroutine.
 type Server struct {
 	store   *ember.Store

@@ -14,7 +14,6 @@ import (
 	"github.com/ember/ember/internal/number"
 	"github.com/ember/ember/internal/pubsub"
 	"github.com/ember/ember/internal/resp"
-	"github.com/ember/ember/internal/serveropt"
 	"github.com/ember/ember/internal/stream"
 )
 
@@ -37,7 +36,7 @@ type config struct {
 	backlogBytes, backlogSeconds, pingSeconds, linkSeconds int64
 }
 
-func newConfig(o serveropt.Options) *config {
+func newConfig(o options) *config {
 	c := &config{
 		password: o.Password, maxClients: 10_000, maxBulk: resp.MaxBulk, busyMillis: 5000, trackedKeys: 1_000_000,
 		denialEntries: 128, slowMicros: 10_000, slowEntries: 128, slowArgs: 32, slowArgBytes: 128,
