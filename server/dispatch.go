@@ -56,7 +56,7 @@ func (c *client) handle(args []string) {
 	if err == nil && (c.server.node != nil || c.restricted()) {
 		err = c.screen(cmd, args)
 	}
-	if err == nil && c.server.Link() != nil && c.flagsToRun(cmd)&flagWrite != 0 {
+	if err == nil && c.server.engine.Following() && c.flagsToRun(cmd)&flagWrite != 0 {
 		err = ember.ErrReadOnly // the store would refuse it too, but only once the rest of a transaction had run
 	}
 	if err == nil && c.server.scripts.slow.Load() != nil {

@@ -304,6 +304,27 @@ func TestAFollowerRefusesWritesBeforeTheyRun(t *testing.T) {
 	})
 }
 
+func TestTheRoleIsTheStores(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		first := newServer(t)
+		followMock(t, first).sync("SET k v")
+		second := serverFor(t, first.store, WithDialer(first.Dial))
+		p := dial(t, second)
+		p.check("ROLE", `["slave" "?" :0 "none" :-1]`)
+		assert.Equal(t, "slave down", p.info("role")+" "+p.info("master_link_status"))
+		assert.Equal(t, "replica", probe.Field(p.do("HELLO"), "role").Str)
+		p.check("WAIT 0 0", "-ERR WAIT cannot be used with replica instances.")
+		p.send("MULTI", "DEL k", "DISCARD")
+		p.expect("+OK", "-READONLY You can't write against a read only replica.", "+OK")
+
+		p.check("REPLICAOF NO ONE", "+OK")
+		for _, p := range []*peer{p, dial(t, first)} {
+			assert.Equal(t, "master", p.info("role"))
+			p.check("SET k w", "+OK")
+		}
+	})
+}
+
 func TestAPrimarysEchoOfThePasswordIsNotShown(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		theirs, ours := memconn.Pipe("follower", "mock")

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"math"
 	"net"
@@ -110,7 +111,7 @@ func cmdReplicaOf(c *call) error {
 	}
 	if isWord(c.args.all[1], "NO") && isWord(c.args.all[2], "ONE") {
 		switch {
-		case s.Link() == nil:
+		case !s.engine.Following():
 			return c.reply.ok(nil)
 		case s.dialOut == nil: // the link is the program's business
 			return errNoDialer
@@ -125,7 +126,7 @@ func cmdReplicaOf(c *call) error {
 		return errNoDialer
 	}
 	addr := net.JoinHostPort(host, strconv.FormatInt(port, 10))
-	if l := s.Link(); l != nil && strings.EqualFold(l.addr, addr) && l.Status().State != LinkStopped {
+	if l := s.Link(); l != nil && s.engine.Following() && strings.EqualFold(l.addr, addr) && l.Status().State != LinkStopped {
 		c.reply.Status("OK Already connected to specified master")
 		return nil
 	}
@@ -177,7 +178,8 @@ func (s *Server) Followers() []FollowerStatus { return s.viewReplication().follo
 
 // A replicationView is what ROLE and INFO show.
 type replicationView struct {
-	link       *Link // or nil
+	following  bool
+	primary    string // its address
 	linkStatus LinkStatus
 	id         string // of the stream that followers get, or else of the one that is followed
 	start, end int64  // of the backlog
@@ -185,9 +187,15 @@ type replicationView struct {
 	followers  []FollowerStatus
 }
 
+var errNoLink = errors.New("another server made the store follow; this one has no link")
+
 func (s *Server) viewReplication() (v replicationView) {
-	if v.link = s.Link(); v.link != nil {
-		v.linkStatus, v.id = v.link.position()
+	if v.following = s.engine.Following(); v.following {
+		v.primary, v.linkStatus = "?", LinkStatus{State: LinkStopped, Since: s.started, Err: errNoLink, Offset: -1}
+		if l := s.Link(); l != nil {
+			v.primary = l.addr
+			v.linkStatus, v.id = l.position()
+		}
 		v.end = max(0, v.linkStatus.Offset)
 	}
 	h := s.replication.liveHistory()
@@ -220,7 +228,7 @@ func hostAndPort(addr string) (string, int64) {
 }
 
 func (s *Server) role() string {
-	if s.Link() != nil {
+	if s.engine.Following() {
 		return "replica"
 	}
 	return "master"
@@ -228,8 +236,8 @@ func (s *Server) role() string {
 
 func cmdRole(c *call) error {
 	v, r := c.viewReplication(), &c.reply
-	if v.link != nil {
-		host, port := hostAndPort(v.link.addr)
+	if v.following {
+		host, port := hostAndPort(v.primary)
 		offset := v.linkStatus.Offset
 		if v.linkStatus.State != LinkUp {
 			offset = -1
@@ -261,10 +269,10 @@ func secondsSince(t time.Time) int64 { return int64(time.Since(t) / time.Second)
 
 func (r *report) replication() {
 	v := &r.roles
-	if v.link == nil {
-		r.add("role", "master")
+	if v.following {
+		r.link(v.primary, v.linkStatus)
 	} else {
-		r.link(v.link.addr, v.linkStatus)
+		r.add("role", "master")
 	}
 	r.add("connected_slaves", len(v.followers))
 	for i, f := range v.followers {

@@ -16,7 +16,7 @@ var waitCommands = []command{
 }
 
 func cmdWait(c *call) error {
-	if c.server.Link() != nil {
+	if c.server.engine.Following() {
 		return refusal("ERR WAIT cannot be used with replica instances.")
 	}
 	replicas, timeout := c.args.int64(), c.args.timeoutMillis()
@@ -32,7 +32,7 @@ func cmdWaitAOF(c *call) error {
 	if err := c.args.end(); err != nil {
 		return err
 	}
-	if c.server.Link() != nil {
+	if c.server.engine.Following() {
 		return refusal("ERR WAITAOF cannot be used with replica instances.")
 	}
 	durable := c.server.store.DiskStats().Durable

@@ -37,6 +37,7 @@ type Engine struct {
 	// These change only while every shard is locked.
 	closed    bool
 	leading   bool
+	following atomic.Bool // between Follow and Promote; it may be read with no lock
 	term      Term
 	log       Log
 	libraries Libraries

@@ -11,6 +11,7 @@ func (g *Engine) Follow() (term Term, err error) {
 	err = g.exclusively(func() {
 		g.term++
 		term, g.leading = g.term, false
+		g.following.Store(true)
 		g.applyLimit()
 		g.failWaiters(errs.ReadOnly, func(w *waiter) bool { return !w.readOnly })
 	})
@@ -18,7 +19,15 @@ func (g *Engine) Follow() (term Term, err error) {
 }
 
 // Promote undoes Follow.
-func (g *Engine) Promote() error { return g.lead(func() { g.term++ }) }
+func (g *Engine) Promote() error {
+	return g.lead(func() {
+		g.term++
+		g.following.Store(false)
+	})
+}
+
+// Following reports whether Follow is in force.
+func (g *Engine) Following() bool { return g.following.Load() }
 
 // FromPrimary reports whether the scope runs a primary's commands.
 func (sc Scope) FromPrimary() bool { return sc.session != nil && sc.session.Term != 0 }
