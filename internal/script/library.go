@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/ember/ember/internal/resp"
 )
 
 // A Function is what FCALL calls. It belongs to the VM that loaded its library, whose local variables last from call to call.
@@ -29,46 +31,64 @@ func (vm *VM) openLibraryEnv() {
 	vm.libraryEnv.Metatable = vm.libraryMeta
 }
 
-// Load runs the source of a library, and returns its functions. The host gets no commands. An error is an [Error].
+// Keep says which functions are still in use. The variables of others no longer count against the memory limit.
+func (vm *VM) Keep(functions []*Function) { vm.functions = slices.Clip(functions) }
+
+// beginInLibrary is begin for code whose variables outlast it, and so goes on with the credit that such code has left.
+func (vm *VM) beginInLibrary(host Host, out *resp.Writer) {
+	vm.begin(host, out)
+	vm.inLibrary, vm.credit = true, vm.functionCredit
+	if vm.credit < 0 {
+		vm.fuel = 0 // even a brief function is to be measured
+	}
+}
+
+func (vm *VM) endInLibrary() {
+	vm.functionCredit = vm.credit - int64(vm.period-vm.fuel)*stepBytes
+	vm.end()
+}
+
+// Load runs the source of a library, and returns its functions, which are in use until the next [VM.Keep].
+// The host gets no commands. An error is an [Error].
 func (vm *VM) Load(source string, host Host) ([]*Function, error) {
-	_, body, _ := cutHeader(source)
-	proto, err := compile(body, libraryName)
+	_, code, _ := cutHeader(source)
+	proto, err := compile(code, libraryName)
 	if err != nil {
 		return nil, failure("ERR Error compiling function: " + err.Error())
 	}
-	vm.begin(host, nil)
-	defer vm.end()
+	body := vm.prepare(proto, vm.libraryEnv)
+	vm.beginInLibrary(host, nil)
+	defer vm.endInLibrary()
 	vm.loading = true
 	vm.libraryMeta.RawSetString("__index", vm.loadingGlobals)
 	defer vm.libraryMeta.RawSetString("__index", vm.globals)
 
-	vm.push(vm.trampoline, vm.instantiate(proto, vm.libraryEnv))
+	vm.push(vm.trampoline, body)
 	if thrown := vm.protect(1); thrown != nil {
 		return nil, failure("ERR Error registering functions: " + vm.errorOf(thrown).Text)
 	}
 	if len(vm.registered) == 0 {
 		return nil, failure("ERR No functions registered")
 	}
+	vm.functions = append(vm.functions, vm.registered...)
 	return vm.registered, nil
 }
 
 // Call runs a function that vm has loaded. It may keep the call's strings. An error is an [Error].
 func (vm *VM) Call(f *Function, c Call) error {
-	vm.begin(c.Host, c.Out)
-	defer vm.end()
+	vm.beginInLibrary(c.Host, c.Out)
+	defer vm.endInLibrary()
 	globals := vm.fieldsOf(vm.globals)
 	globals["KEYS"], globals["ARGV"] = lua.LNil, lua.LNil
 	defer func() { globals["KEYS"], globals["ARGV"] = vm.keys, vm.args }()
 
-	keys, args := vm.fill(vm.newTable(0), c.Keys), vm.fill(vm.newTable(0), c.Args)
-	if vm.credit = vm.functionCredit; vm.credit < 0 {
-		vm.fuel = 0 // even a brief function is to be measured
-	}
+	// Nothing can halt the function before it starts, so its arguments are charged for afterwards.
+	keys, args := vm.fill(vm.main.CreateTable(0, 0), c.Keys), vm.fill(vm.main.CreateTable(0, 0), c.Args)
 	err := vm.answer(c.Name, f.callback, keys, args)
-	vm.functionCredit = vm.credit - int64(vm.period-vm.fuel)*stepBytes
 	for _, words := range [][]string{c.Keys, c.Args} {
+		vm.credit -= tableBytes
 		for _, word := range words {
-			vm.functionCredit -= slotBytes + valueBytes + int64(len(word))
+			vm.credit -= slotBytes + valueBytes + int64(len(word))
 		}
 	}
 	return err

@@ -9,7 +9,7 @@ import (
 // Go cannot say how much memory one script holds. So a script is charged for all that it may have allocated, and
 // whenever the charges could have taken it past the limit, what it can still reach is measured.
 
-// MaxMemory is how much a script may hold, in bytes.
+// MaxMemory is how much a script may hold, in bytes, and how much all libraries may together.
 const MaxMemory = 512 << 20
 
 // About how many bytes things take.
@@ -39,6 +39,7 @@ type meter struct {
 	fuel     int   // the steps until the next poll
 	period   int   // what fuel is refilled to
 	credit   int64 // the bytes that may be allocated until the next measurement
+	charged  int64 // the bytes that may have been allocated so far
 	pinned   int64 // the bytes that functions in Go hold, out of the measurement's sight
 	compiled int64 // the bytes of code that the script has loaded
 	halted   error // why the run must end, whatever the script catches
@@ -101,6 +102,7 @@ func (vm *VM) pin(bytes int64) {
 }
 
 func (vm *VM) charge(bytes, coming int64) {
+	vm.charged += bytes
 	if vm.credit -= bytes; vm.credit >= 0 {
 		return
 	}
@@ -109,7 +111,11 @@ func (vm *VM) charge(bytes, coming int64) {
 		left -= vm.reachable(left)
 	}
 	if left < 0 {
-		vm.halted = failure("ERR The script needs more than the 512 MB of memory that a script may hold, and was undone.")
+		text := "ERR The script needs more than the 512 MB of memory that a script may hold, and was undone."
+		if vm.inLibrary {
+			text += " The variables of every library count, until FUNCTION DELETE frees them."
+		}
+		vm.halted = failure(text)
 		vm.stopIfHalted()
 	}
 	vm.credit = max(left, vm.limit/4) // close to the limit, it must not do nothing but measure
@@ -129,6 +135,11 @@ func (vm *VM) reachable(most int64) int64 {
 	c := census{layout: &vm.layout, seen: make(map[value]struct{}), strings: make(map[*byte]int)}
 	c.add(vm.main, vm.state, vm.globals)
 	c.add(vm.retained...)
+	if vm.inLibrary {
+		for _, f := range vm.functions {
+			c.add(f.callback, str(f.Description))
+		}
+	}
 	vm.measures = true
 	for len(c.pending) > 0 && c.bytes <= most {
 		vm.step(1)

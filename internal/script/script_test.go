@@ -220,6 +220,29 @@ func TestFunctionsCannotHoardAcrossCalls(t *testing.T) {
 	require.ErrorContains(t, err, "memory that a script may hold")
 }
 
+func TestLibrariesShareOneLimit(t *testing.T) {
+	const hoard = "#!lua name=a\nlocal kept redis.register_function('f', function() kept = ('x'):rep(1e6) end)"
+	const greedyBody = "#!lua name=a\nlocal kept = ('x'):rep(1e6) redis.register_function('f', function() return kept end)"
+	for _, source := range []string{hoard, greedyBody} {
+		vm, host := newTestVM(), &testHost{1 << 20}
+		add := func() error {
+			functions, err := vm.Load(source, host)
+			if err != nil {
+				return err
+			}
+			return vm.Call(functions[0], Call{Host: host, Out: new(resp.Writer)})
+		}
+		for range 4 {
+			require.NoError(t, add())
+		}
+		require.ErrorContains(t, errors.Join(add(), add()), "The variables of every library count")
+		require.Equal(t, ":3000000", eval(vm, "return #('x'):rep(3e6)"))
+
+		vm.Keep(nil)
+		require.NoError(t, add())
+	}
+}
+
 // Tables, with their sparse indexes, are compared with a model that has only string keys.
 func TestTablesAgainstModel(t *testing.T) {
 	require.Equal(t, `"ok"`, eval(New("8.8.0", 1), `

@@ -68,7 +68,9 @@ type VM struct {
 	coroutineStart             value
 	random                     rand48
 	words                      []string // the arguments of a command
-	functionCredit             int64    // the credit that the last function left, since a library can keep what its functions allocate
+
+	functions      []*Function // those in use, whose variables share one limit
+	functionCredit int64       // the credit that the last of them left, since what they allocate can stay
 
 	keys, args *table // KEYS and ARGV, which are empty between scripts
 
@@ -90,6 +92,7 @@ type run struct {
 	json     jsonOptions
 	seeded   *rand48 // after math.randomseed
 
+	inLibrary  bool // a function or the body of a library is running
 	loading    bool // the body of a library is running
 	registered []*Function
 }
@@ -125,7 +128,7 @@ func (vm *VM) begin(host Host, out *resp.Writer) {
 // end lets go of all that the run held.
 func (vm *VM) end() {
 	vm.main.SetTop(0)
-	if vm.credit < vm.limit-largeString {
+	if vm.charged > largeString {
 		registers, _ := vm.registers(vm.main)
 		clear(registers)
 	}
@@ -146,10 +149,13 @@ type Call struct {
 type Program struct{ fn value }
 
 // Prepare returns a program that vm can run any number of times.
-func (vm *VM) Prepare(s *Script) Program {
+func (vm *VM) Prepare(s *Script) Program { return Program{vm.prepare(s.proto, vm.globals)} }
+
+// prepare is instantiate outside a run.
+func (vm *VM) prepare(proto *lua.FunctionProto, env *table) value {
 	vm.begin(nil, nil)
 	defer vm.end()
-	return Program{vm.instantiate(s.proto, vm.globals)}
+	return vm.instantiate(proto, env)
 }
 
 func (vm *VM) instantiate(proto *lua.FunctionProto, env *table) value {
@@ -180,7 +186,7 @@ func (vm *VM) fill(t *table, words []string) *table {
 	for _, word := range words {
 		*array = append(*array, str(word))
 		if len(word) >= largeString {
-			vm.fuel, vm.period = shortPeriod, shortPeriod
+			vm.fuel, vm.period = min(vm.fuel, shortPeriod), shortPeriod
 		}
 	}
 	return t
