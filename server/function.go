@@ -1,8 +1,6 @@
 package server
 
 import (
-	"strings"
-
 	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/glob"
 	"github.com/ember/ember/internal/number"
@@ -40,9 +38,9 @@ func cmdFCall(c *call) error {
 	c.args.all = cloneWords(c.args.all) // a function may keep its arguments
 	name := c.args.next()
 	return c.withFunctions(func(all *functions) error {
-		f := all.byName[strings.ToLower(name)]
-		if f == nil {
-			return refusal("ERR Function not found")
+		f, err := all.find(name)
+		if err != nil {
+			return err
 		}
 		if _, ok := number.ParseInt(c.args.all[2]); !ok {
 			return refusal("ERR Bad number of keys provided")
@@ -113,7 +111,7 @@ func cmdFunctionList(c *call) error {
 	return c.withFunctions(func(all *functions) error {
 		var matching []*library
 		for _, stored := range all.stored {
-			if glob.Match(strings.ToLower(pattern), strings.ToLower(stored.Name)) {
+			if glob.MatchFold(pattern, stored.Name) {
 				matching = append(matching, all.libraries[stored.Name])
 			}
 		}

@@ -16,8 +16,19 @@ type functions struct {
 	stored    engine.Libraries // what the rest was made from
 	libraries map[string]*library
 	byName    map[string]*script.Function // in lower case
+	clashes   map[string]error            // for the names that several libraries have
+	loaded    []*script.Function          // of every library
 
 	libraryCount, functionCount atomic.Int64 // for FUNCTION STATS, which cannot wait for the store
+}
+
+// find returns the function that FCALL runs for a name.
+func (all *functions) find(name string) (*script.Function, error) {
+	name = strings.ToLower(name)
+	if f := all.byName[name]; f != nil {
+		return f, all.clashes[name]
+	}
+	return nil, refusal("ERR Function not found")
 }
 
 type library struct {
@@ -47,7 +58,7 @@ func (c *call) loadStored(all *functions, stored engine.Libraries) error {
 	if stored.Same(all.stored) {
 		return nil
 	}
-	libraries, byName := make(map[string]*library), make(map[string]*script.Function)
+	libraries := make(map[string]*library)
 	for _, source := range stored {
 		l := all.libraries[source.Name]
 		if l == nil || l.Source != source.Source {
@@ -59,14 +70,31 @@ func (c *call) loadStored(all *functions, stored engine.Libraries) error {
 			}
 		}
 		libraries[l.Name] = l
-		for _, f := range l.functions {
-			byName[strings.ToLower(f.Name)] = f
-		}
 	}
-	all.stored, all.libraries, all.byName = stored, libraries, byName
-	all.libraryCount.Store(int64(len(libraries)))
-	all.functionCount.Store(int64(len(byName)))
+	all.stored, all.libraries = stored, libraries
+	all.index()
+	c.server.lua().Keep(all.loaded)
 	return nil
+}
+
+// index lists the functions of the libraries. An import runs no Lua, so it cannot refuse a name that another library has.
+func (all *functions) index() {
+	all.byName, all.clashes, all.loaded = make(map[string]*script.Function), make(map[string]error), nil
+	owners := make(map[string]string)
+	for _, stored := range all.stored {
+		l := all.libraries[stored.Name]
+		for _, f := range l.functions {
+			name := strings.ToLower(f.Name)
+			if other, taken := owners[name]; taken && other != l.Name {
+				all.clashes[name] = refusal("ERR Function " + f.Name + " is in both of the libraries " + other + " and " + l.Name +
+					". Remove one with FUNCTION DELETE.")
+			}
+			all.byName[name], owners[name] = f, l.Name
+		}
+		all.loaded = append(all.loaded, l.functions...)
+	}
+	all.libraryCount.Store(int64(len(all.libraries)))
+	all.functionCount.Store(int64(len(all.byName)))
 }
 
 // loadLibrary runs the body of a library. After an error the library has no functions.
@@ -115,6 +143,7 @@ func (c *call) installLibraries(sources []string, policy libraryPolicy) error {
 			}
 			added, err := c.loadNew(next, sources, policy == replaceLibraries)
 			if err != nil {
+				c.server.lua().Keep(all.loaded)
 				return err
 			}
 			if policy == flushLibraries {

@@ -173,7 +173,7 @@ func (c *call) writesNothing(cmd *command, args []string) bool {
 		s = c.server.scripts.cache.find(args[1])
 	case "fcall":
 		_ = c.withFunctions(func(all *functions) error {
-			if f := all.byName[strings.ToLower(args[1])]; f != nil {
+			if f, err := all.find(args[1]); err == nil {
 				flags = f.Flags
 			}
 			return nil

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -207,6 +208,23 @@ func TestServersOfOneStoreShareLibraries(t *testing.T) {
 	second.check("FCALL up 1 n", ":1")
 	first.check("FUNCTION LOAD REPLACE "+strings.Replace(counterCode, "incr", "decr", 1), `"counter"`)
 	second.check("FCALL up 1 n", ":0")
+}
+
+func TestAFunctionOfTwoLibrariesIsRefused(t *testing.T) {
+	from, to := newServer(t), newServer(t)
+	dial(t, from).check("FUNCTION LOAD "+strings.NewReplacer("counter", "other", "incr", "decr", "'up'", "'UP'").Replace(counterCode), `"other"`)
+	p := dial(t, to)
+	p.check("FUNCTION LOAD "+counterCode, `"counter"`)
+
+	var file bytes.Buffer
+	_, err := from.store.ExportRDB(&file, ember.ExportOptions{})
+	require.NoError(t, err)
+	_, err = to.store.ImportRDB(&file, ember.ImportOptions{})
+	require.NoError(t, err)
+
+	p.check("FCALL up 1 n", "-ERR Function UP is in both of the libraries counter and other. Remove one with FUNCTION DELETE.")
+	p.check("FUNCTION DELETE other", "+OK")
+	p.check("FCALL up 1 n", ":1")
 }
 
 func TestOnlyEvaluatedScriptsAreEvicted(t *testing.T) {
