@@ -2,7 +2,6 @@ package server
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/ember/ember/internal/acl"
 )
@@ -11,7 +10,7 @@ var aclCommands = []command{
 	{name: "acl", arity: -2, summary: "Inspects and changes users.", subcommands: []command{
 		{name: "cat", arity: -2, flags: ownClient,
 			run: cmdACLCat, syntax: "[category]", summary: "Lists the categories, or the commands of one."},
-		{name: "deluser", arity: -3, flags: configuring, tips: everyNode,
+		{name: "deluser", arity: -3, flags: configuring, tips: onAllNodes,
 			run: cmdACLDelUser, syntax: "username...", summary: "Deletes users, and closes their connections."},
 		{name: "dryrun", arity: -4, flags: configuring, secret: dryRunSecret,
 			run: cmdACLDryRun, syntax: "username command [arg...]", summary: "Tells whether a user may run a command."},
@@ -22,7 +21,7 @@ var aclCommands = []command{
 		{name: "list", arity: 2, flags: configuring, run: cmdACLList, summary: "Gives the rules of every user."},
 		{name: "log", arity: -2, flags: configuring,
 			run: cmdACLLog, syntax: "[count|RESET]", summary: "Lists or forgets what was denied lately."},
-		{name: "setuser", arity: -3, flags: configuring, tips: everyNode, secret: authSecret,
+		{name: "setuser", arity: -3, flags: configuring, tips: onAllNodes, secret: authSecret,
 			run: cmdACLSetUser, syntax: "username [rule...]", summary: "Creates or changes a user."},
 		{name: "users", arity: 2, flags: configuring, run: cmdACLUsers, summary: "Lists the names of users."},
 		{name: "whoami", arity: 2, flags: ownClient, run: cmdACLWhoAmI, summary: "Gives this connection's user."},
@@ -63,7 +62,7 @@ func cmdACLDelUser(c *call) error {
 			removed[u] = true
 		}
 	}
-	c.killClients(map[string]clientFilter{"USER": func(v clientView) bool { return removed[v.client.actsAs.Load()] }})
+	c.killClients(func(v clientView) bool { return removed[v.client.actsAs.Load()] })
 	return c.reply.int(len(removed), nil)
 }
 
@@ -169,15 +168,4 @@ func cmdACLDryRun(c *call) error {
 	default:
 		return c.reply.bulk("User "+u.name+" has no permissions to access the '"+request[v.Index]+"' "+denialReasons[v.Reason], nil)
 	}
-}
-
-// names returns the categories without their @.
-func (set category) names() []string {
-	return bitNames(set, strings.ReplaceAll(categoryNames, "@", ""))
-}
-
-// allCategories has Redis's, of which array has no commands here.
-func allCategories() []string {
-	names := (^category(0)).names()
-	return slices.Insert(names, slices.Index(names, "bitmap"), "array")
 }

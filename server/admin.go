@@ -10,7 +10,7 @@ import (
 const saving = flagAdmin | flagNoScript | flagNoAsyncLoading
 
 var adminCommands = []command{
-	{name: "time", arity: 1, flags: anyTime | flagFast, tips: "nondeterministic_output",
+	{name: "time", arity: 1, flags: anyTime | flagFast, tips: changeable,
 		run: cmdTime, summary: "Gives the time on the store's clock."},
 	{name: "save", arity: 1, flags: saving | flagNoMulti,
 		run: cmdSave, summary: "Writes a snapshot, and waits for it."},
@@ -18,7 +18,7 @@ var adminCommands = []command{
 		run: cmdBgSave, syntax: "[SCHEDULE]", summary: "Starts writing a snapshot."},
 	{name: "bgrewriteaof", arity: 1, flags: saving,
 		run: cmdBgRewriteAOF, summary: "Starts writing a snapshot, which shortens the log."},
-	{name: "lastsave", arity: 1, flags: anyTime | flagFast, acl: aclAdmin | aclDangerous, tips: "nondeterministic_output",
+	{name: "lastsave", arity: 1, flags: anyTime | flagFast, acl: aclAdmin | aclDangerous, tips: changeable,
 		run: cmdLastSave, summary: "Gives the time of the latest snapshot."},
 	{name: "shutdown", arity: -1, flags: anyTime | flagAdmin | flagNoScript | flagNoMulti | flagAllowBusy,
 		run: cmdShutdown, syntax: "[NOSAVE|SAVE] [NOW] [FORCE] [ABORT]", summary: "Closes the server."},

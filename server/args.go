@@ -93,6 +93,9 @@ func (a *arguments) either(yes, no string) bool {
 // int64 reads an integer.
 func (a *arguments) int64() int64 { return a.int64In(math.MinInt64, math.MaxInt64, errNotInteger) }
 
+// int64Or reads an integer, and fails with err on anything else.
+func (a *arguments) int64Or(err error) int64 { return a.int64In(math.MinInt64, math.MaxInt64, err) }
+
 // int reads an index or a count. Where int has 32 bits, a larger one becomes the nearest that fits.
 func (a *arguments) int() int { return nearestInt(a.int64()) }
 
@@ -136,26 +139,39 @@ func (a *arguments) floatOr(err error) float64 {
 	return f
 }
 
-// cursor reads the cursor of a scan. Redis refuses a negative one that is spelled
-// canonically, and reads any other as C does: after spaces, with a sign that wraps around.
-func (a *arguments) cursor() uint64 {
-	word := a.next()
-	if n, ok := number.ParseInt(word); ok && n < 0 {
-		a.fail(errCursor)
+// parseUnsigned refuses a negative number that is spelled canonically, as Redis does, and reads any other as C's strtoull
+// does: after spaces, with a sign that wraps around.
+func parseUnsigned(word string) (uint64, bool) {
+	if n, ok := number.ParseInt(word); ok {
+		return uint64(n), n >= 0
 	}
-	word, _, _ = strings.Cut(strings.TrimLeft(word, " \t\n\v\f\r"), "\x00")
-	digits, negative := strings.CutPrefix(word, "-")
+	digits, negative := strings.CutPrefix(strings.TrimLeft(cString(word), " \t\n\v\f\r"), "-")
 	if !negative {
-		digits = strings.TrimPrefix(word, "+")
+		digits = strings.TrimPrefix(digits, "+")
 	}
 	n, err := strconv.ParseUint(digits, 10, 64)
-	if err != nil {
+	if negative {
+		n = -n
+	}
+	return n, err == nil
+}
+
+// cursor reads the cursor of a scan.
+func (a *arguments) cursor() uint64 {
+	n, ok := parseUnsigned(a.next())
+	if !ok {
 		a.fail(errCursor)
 	}
-	if negative {
-		return -n
-	}
 	return n
+}
+
+// picks reads how many elements to pick at random, and whether the option for their values follows.
+func (a *arguments) picks(option string) (count int, withValues bool) {
+	n, withValues := a.int64In(-math.MaxInt64, math.MaxInt64, nil), a.accept(option)
+	if a.end() == nil && withValues && max(n, -n) > math.MaxInt64/2 {
+		a.fail(refusal("ERR value is out of range"))
+	}
+	return nearestInt(n), withValues
 }
 
 // timeout reads a blocking command's timeout in seconds, rounded up to a millisecond. Zero means none.
@@ -178,7 +194,7 @@ func (a *arguments) timeout() time.Duration {
 // timeoutMillis reads a timeout in milliseconds.
 func (a *arguments) timeoutMillis() time.Duration {
 	const errTimeout refusal = "ERR timeout is not an integer or out of range"
-	return a.checkTimeout(a.int64In(math.MinInt64, math.MaxInt64, errTimeout))
+	return a.checkTimeout(a.int64Or(errTimeout))
 }
 
 func (a *arguments) checkTimeout(ms int64) time.Duration {
@@ -190,4 +206,29 @@ func (a *arguments) checkTimeout(ms int64) time.Duration {
 		a.fail(errTimeoutRange)
 	}
 	return time.Duration(max(0, min(ms, longest))) * time.Millisecond
+}
+
+// isWord reports whether arg is the ASCII word, in either case.
+func isWord(arg, word string) bool { return len(arg) == len(word) && strings.EqualFold(arg, word) }
+
+// cString returns a word up to its first NUL, which is as far as Redis reads some.
+func cString(word string) string {
+	word, _, _ = strings.Cut(word, "\x00")
+	return word
+}
+
+// cloneWords copies a request in two allocations.
+func cloneWords(words []string) []string {
+	var all strings.Builder
+	size := 0
+	for _, word := range words {
+		size += len(word)
+	}
+	all.Grow(size)
+	clones := make([]string, len(words))
+	for i, word := range words {
+		all.WriteString(word)
+		clones[i] = all.String()[all.Len()-len(word):]
+	}
+	return clones
 }

@@ -112,7 +112,7 @@ func (a *arguments) bitField(words int, overflow ember.Overflow) ember.BitField 
 	if a.left() < words {
 		a.fail(errSyntax)
 	}
-	kind, _, _ := strings.Cut(a.next(), "\x00")
+	kind := cString(a.next())
 	f := ember.BitField{Signed: strings.HasPrefix(kind, "i"), Overflow: overflow}
 	width, _ := number.ParseInt(kind[min(1, len(kind)):])
 	if width < 1 || width > 64 || !f.Signed && (kind[0] != 'u' || width == 64) {

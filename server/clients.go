@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -26,13 +27,13 @@ var clientCommands = []command{
 			run: cmdClientGetName, summary: "Gives this connection's name."},
 		{name: "id", arity: 2, flags: ownClient, acl: aclConnection,
 			run: cmdClientID, summary: "Gives this connection's number."},
-		{name: "info", arity: 2, flags: ownClient, acl: aclConnection, tips: "nondeterministic_output",
+		{name: "info", arity: 2, flags: ownClient, acl: aclConnection, tips: changeable,
 			run: cmdClientInfo, summary: "Describes this connection."},
 		{name: "kill", arity: -3, flags: otherClients, acl: aclConnection, run: cmdClientKill,
 			syntax: "<ip:port|<ID client-id|TYPE <NORMAL|MASTER|SLAVE|REPLICA|PUBSUB>|USER username|ADDR ip:port|" +
 				"LADDR ip:port|SKIPME <YES|NO>|MAXAGE maxage>...>",
 			summary: "Closes the connections that match."},
-		{name: "list", arity: -2, flags: otherClients, acl: aclConnection, tips: "nondeterministic_output",
+		{name: "list", arity: -2, flags: otherClients, acl: aclConnection, tips: changeable,
 			run: cmdClientList, syntax: "[TYPE <NORMAL|MASTER|REPLICA|PUBSUB>] [ID client-id...]",
 			summary: "Describes connections, one to a line."},
 		{name: "no-evict", arity: 3, flags: otherClients, acl: aclConnection,
@@ -43,9 +44,9 @@ var clientCommands = []command{
 			run: cmdClientPause, syntax: "timeout [WRITE|ALL]", summary: "Holds commands, or only writes, for some milliseconds."},
 		{name: "reply", arity: 3, flags: ownClient, acl: aclConnection,
 			run: cmdClientReply, syntax: "<ON|OFF|SKIP>", summary: "Turns replies on or off, or skips the next."},
-		{name: "setinfo", arity: 4, flags: ownClient, acl: aclConnection, tips: everyNode,
+		{name: "setinfo", arity: 4, flags: ownClient, acl: aclConnection, tips: onAllNodes,
 			run: cmdClientSetInfo, syntax: "<LIB-NAME libname|LIB-VER libver>", summary: "Records the client's library or its version."},
-		{name: "setname", arity: 3, flags: ownClient, acl: aclConnection, tips: everyNode,
+		{name: "setname", arity: 3, flags: ownClient, acl: aclConnection, tips: onAllNodes,
 			run: cmdClientSetName, syntax: "connection-name", summary: "Names this connection."},
 		{name: "tracking", arity: -3, flags: ownClient, acl: aclConnection, run: cmdClientTracking,
 			syntax:  "<ON|OFF> [REDIRECT client-id] [<PREFIX prefix>...] [BCAST] [OPTIN] [OPTOUT] [NOLOOP]",
@@ -293,7 +294,7 @@ func cmdClientList(c *call) error {
 	case c.args.left() > 1 && c.args.accept("ID"):
 		var chosen []clientView
 		for c.args.more() {
-			id := c.args.int64In(math.MinInt64, math.MaxInt64, refusal("ERR Invalid client ID"))
+			id := c.args.int64Or(refusal("ERR Invalid client ID"))
 			if i, ok := slices.BinarySearchFunc(views, id, func(v clientView, id int64) int { return cmp.Compare(v.client.id, id) }); ok {
 				chosen = append(chosen, views[i])
 			}
@@ -323,7 +324,7 @@ func hasPeer(addr string) clientFilter {
 
 func cmdClientKill(c *call) error {
 	if c.args.left() == 1 {
-		if c.killClients(map[string]clientFilter{"ADDR": hasPeer(c.args.next())}) == 0 {
+		if c.killClients(hasPeer(c.args.next())) == 0 {
 			return refusal("ERR No such client")
 		}
 		return c.reply.ok(nil)
@@ -337,7 +338,7 @@ func cmdClientKill(c *call) error {
 			id := c.args.int64In(1, math.MaxInt64, refusal("ERR client-id should be greater than 0"))
 			filters[option] = func(v clientView) bool { return v.client.id == id }
 		case "MAXAGE":
-			age := c.args.int64In(math.MinInt64, math.MaxInt64, refusal("ERR maxage is not an integer or out of range"))
+			age := c.args.int64Or(refusal("ERR maxage is not an integer or out of range"))
 			if age <= 0 {
 				c.args.fail(refusal("ERR maxage should be greater than 0"))
 			}
@@ -369,11 +370,11 @@ func cmdClientKill(c *call) error {
 	if err := c.args.end(); err != nil {
 		return err
 	}
-	return c.reply.int(c.killClients(filters), nil)
+	return c.reply.int(c.killClients(slices.Collect(maps.Values(filters))...), nil)
 }
 
 // killClients closes the clients that pass every filter, and returns how many there were.
-func (c *call) killClients(filters map[string]clientFilter) int {
+func (c *call) killClients(filters ...clientFilter) int {
 	views := c.viewClients()
 	for _, matches := range filters {
 		views = slices.DeleteFunc(views, func(v clientView) bool { return !matches(v) })

@@ -23,10 +23,7 @@ func (s *Server) mode() string {
 	return "standalone"
 }
 
-const (
-	clusterEdit = flagAdmin | flagStale | flagNoAsyncLoading
-	changeable  = "nondeterministic_output"
-)
+const clusterEdit = flagAdmin | flagStale | flagNoAsyncLoading
 
 var clusterCommands = []command{
 	{name: "asking", arity: 1, flags: flagFast, acl: aclConnection,

@@ -7,8 +7,6 @@ import (
 	"github.com/ember/ember/internal/glob"
 )
 
-const anyOrder = "nondeterministic_output_order"
-
 var commandCommands = []command{
 	{name: "command", arity: -1, flags: anyTime, acl: aclConnection, tips: anyOrder,
 		run: cmdCommandInfo, summary: "Describes the commands.", subcommands: []command{
@@ -59,7 +57,7 @@ func cmdCommandList(c *call) error {
 			matches = func(*command) bool { return false }
 		case "ACLCAT":
 			matches = func(cmd *command) bool {
-				return slices.Contains(bitNames(cmd.acl, categoryNames), "@"+strings.ToLower(value))
+				return slices.Contains(cmd.acl.names(), strings.ToLower(value))
 			}
 		case "PATTERN":
 			matches = func(cmd *command) bool { return glob.MatchFold(value, cmd.name) }

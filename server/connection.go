@@ -1,7 +1,6 @@
 package server
 
 import (
-	"math"
 	"strings"
 
 	"github.com/ember/ember/internal/engine"
@@ -11,15 +10,8 @@ import (
 // redisVersion is the version of Redis whose behaviour the server has.
 const redisVersion = "8.8.0"
 
-const (
-	// anyTime are the flags of a command that needs no data.
-	anyTime = flagLoading | flagStale
-	// handshake are the flags of a command that needs no password either.
-	handshake = anyTime | flagNoScript | flagFast | flagNoAuth | flagAllowBusy
-
-	// everyNode are the tips of a command that a cluster client should send to all nodes.
-	everyNode = "request_policy:all_nodes response_policy:all_succeeded"
-)
+// handshake are the flags of a command that needs neither data nor a password.
+const handshake = anyTime | flagNoScript | flagFast | flagNoAuth | flagAllowBusy
 
 var connectionCommands = []command{
 	{name: "auth", arity: -2, flags: handshake, acl: aclConnection, secret: authSecret,
@@ -30,7 +22,7 @@ var connectionCommands = []command{
 		run: cmdHello, syntax: "[protover [AUTH username password] [SETNAME clientname]]",
 		summary: "Chooses the protocol, and describes the server."},
 	{name: "ping", arity: -1, flags: flagFast | flagSubscriber, acl: aclConnection,
-		tips: "request_policy:all_shards response_policy:all_succeeded",
+		tips: onAllShards,
 		run:  cmdPing, syntax: "[message]", summary: "Shows that the server is there."},
 	{name: "quit", arity: -1, flags: handshake | flagUnqueued | flagSubscriber, acl: aclConnection,
 		run: cmdQuit, summary: "Has the server hang up."},
@@ -100,7 +92,7 @@ func cmdHello(c *call) error {
 	client := c.client
 	version := client.state.protocol()
 	if c.args.more() {
-		version = c.args.int64In(math.MinInt64, math.MaxInt64, refusal("ERR Protocol version is not an integer or out of range"))
+		version = c.args.int64Or(refusal("ERR Protocol version is not an integer or out of range"))
 		if version != 2 && version != 3 {
 			c.args.fail(refusal("NOPROTO unsupported protocol version"))
 		}

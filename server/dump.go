@@ -13,12 +13,12 @@ import (
 )
 
 var dumpCommands = []command{
-	{name: "dump", arity: 2, flags: flagReadOnly, acl: aclKeyspace, keys: keyAt(1, keyRO|keyAccess), tips: "nondeterministic_output",
+	{name: "dump", arity: 2, flags: flagReadOnly, acl: aclKeyspace, keys: keyAt(1, keyRO|keyAccess), tips: changeable,
 		run: cmdDump, syntax: "key", summary: "Encodes a key's value for RESTORE."},
 	{name: "restore", arity: -4, flags: flagWrite | flagDenyOOM, acl: aclKeyspace | aclDangerous, keys: keyAt(1, keyOW|keyUpdate),
 		run: cmdRestore, syntax: "key ttl serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
 		summary: "Creates a key from what DUMP gave."},
-	{name: "migrate", arity: -6, flags: flagWrite, acl: aclKeyspace | aclDangerous, tips: "nondeterministic_output",
+	{name: "migrate", arity: -6, flags: flagWrite, acl: aclKeyspace | aclDangerous, tips: changeable,
 		keys:     keyAt(3, migrated).and(keySpecs{{use: migrated | keyIncomplete, index: -2, keyword: "KEYS", last: -1, step: 1}}),
 		findKeys: migrateKeys, secret: migrateSecret, run: cmdMigrate,
 		syntax:  `host port <key|""> destination-db timeout [COPY] [REPLACE] [AUTH password|AUTH2 username password] [KEYS key...]`,

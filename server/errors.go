@@ -38,10 +38,7 @@ func replyText(err error) string {
 const maxEcho = 128
 
 // echo returns as much of an argument as Redis repeats in an error: up to a NUL, and at most limit bytes.
-func echo(arg string, limit int) string {
-	arg, _, _ = strings.Cut(arg[:min(len(arg), limit)], "\x00")
-	return arg
-}
+func echo(arg string, limit int) string { return cString(arg[:min(len(arg), limit)]) }
 
 func unknownCommand(args []string) error {
 	text := "ERR unknown command '" + echo(args[0], maxEcho) + "'"

@@ -21,7 +21,7 @@ var functionCommands = []command{
 			run: cmdFunctionFlush, syntax: "[ASYNC|SYNC]", summary: "Removes every library."},
 		{name: "kill", arity: 2, flags: flagNoScript | flagAllowBusy, tips: onAnyShard,
 			run: func(c *call) error { return c.killScript(true) }, summary: "Stops the function that is running, and undoes its writes."},
-		{name: "list", arity: -2, flags: flagNoScript, tips: "nondeterministic_output_order",
+		{name: "list", arity: -2, flags: flagNoScript, tips: anyOrder,
 			run: cmdFunctionList, syntax: "[LIBRARYNAME library-name-pattern] [WITHCODE]", summary: "Describes the libraries and their functions."},
 		{name: "load", arity: -3, flags: flagWrite | flagDenyOOM | flagNoScript, tips: onAllShards,
 			run: cmdFunctionLoad, syntax: "[REPLACE] function-code", summary: "Stores a library, and returns its name."},
@@ -68,9 +68,6 @@ func cmdFunctionLoad(c *call) error {
 	}
 	return c.reply.bulk(script.LibraryName(source))
 }
-
-// cString returns as much of an argument as Redis repeats in an error that has no limit.
-func cString(arg string) string { return echo(arg, len(arg)) }
 
 func cmdFunctionDelete(c *call) error {
 	return c.reply.ok(c.scope().All().Write(func(e *engine.Edit) error {

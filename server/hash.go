@@ -2,7 +2,6 @@ package server
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/ember/ember"
 )
@@ -32,15 +31,15 @@ var hashCommands = []command{
 		run: cmdHIncrBy, syntax: "key field increment", summary: "Adds an integer to the number in a field."},
 	{name: "hincrbyfloat", arity: 4, flags: flagWrite | flagDenyOOM | flagFast, keys: keyAt(1, keyRW|keyAccess|keyUpdate),
 		run: cmdHIncrByFloat, syntax: "key field increment", summary: "Adds a decimal to the number in a field."},
-	{name: "hgetall", arity: 2, flags: flagReadOnly, keys: keyAt(1, keyRO|keyAccess), tips: "nondeterministic_output_order",
+	{name: "hgetall", arity: 2, flags: flagReadOnly, keys: keyAt(1, keyRO|keyAccess), tips: anyOrder,
 		run: cmdHGetAll, syntax: "key", summary: "Reads a whole hash."},
-	{name: "hkeys", arity: 2, flags: flagReadOnly, keys: keyAt(1, keyRO|keyAccess), tips: "nondeterministic_output_order",
+	{name: "hkeys", arity: 2, flags: flagReadOnly, keys: keyAt(1, keyRO|keyAccess), tips: anyOrder,
 		run: cmdHKeys, syntax: "key", summary: "Lists the fields of a hash."},
-	{name: "hvals", arity: 2, flags: flagReadOnly, keys: keyAt(1, keyRO|keyAccess), tips: "nondeterministic_output_order",
+	{name: "hvals", arity: 2, flags: flagReadOnly, keys: keyAt(1, keyRO|keyAccess), tips: anyOrder,
 		run: cmdHVals, syntax: "key", summary: "Lists the values of a hash."},
-	{name: "hrandfield", arity: -2, flags: flagReadOnly, keys: keyAt(1, keyRO|keyAccess), tips: "nondeterministic_output",
+	{name: "hrandfield", arity: -2, flags: flagReadOnly, keys: keyAt(1, keyRO|keyAccess), tips: changeable,
 		run: cmdHRandField, syntax: "key [count [WITHVALUES]]", summary: "Picks fields at random."},
-	{name: "hscan", arity: -3, flags: flagReadOnly, keys: keyAt(1, keyRO|keyAccess), tips: "nondeterministic_output",
+	{name: "hscan", arity: -3, flags: flagReadOnly, keys: keyAt(1, keyRO|keyAccess), tips: changeable,
 		run: cmdHScan, syntax: "key cursor [MATCH pattern] [COUNT count] [NOVALUES]", summary: "Reads one page of a hash."},
 
 	{name: "hgetex", arity: -5, flags: flagWrite | flagFast, keys: keyAt(1, keyRW|keyAccess|keyUpdate),
@@ -137,14 +136,11 @@ func cmdHRandField(c *call) error {
 		f, err := c.db.HRandField(key)
 		return c.reply.bulk(f.Name, err)
 	}
-	count, withValues := c.args.int64In(-math.MaxInt64, math.MaxInt64, nil), c.args.accept("WITHVALUES")
+	count, withValues := c.args.picks("WITHVALUES")
 	if err := c.args.end(); err != nil {
 		return err
 	}
-	if withValues && max(count, -count) > math.MaxInt64/2 {
-		return refusal("ERR value is out of range")
-	}
-	fields, err := c.db.HRandFieldN(key, nearestInt(count))
+	fields, err := c.db.HRandFieldN(key, count)
 	if !withValues || !c.reply.RESP3 {
 		c.reply.flatFields(fields, withValues)
 		return err
@@ -157,21 +153,9 @@ func cmdHRandField(c *call) error {
 	return err
 }
 
-func cmdHScan(c *call) error {
-	key, cursor := c.args.next(), c.args.cursor()
-	if c.args.err != nil {
-		return c.args.err
-	}
-	q := c.args.scanOptions("NOVALUES")
-	if c.args.err != nil {
-		// Redis reads the options only once it has found a hash.
-		n, err := c.db.HLen(key)
-		if err != nil || n > 0 {
-			return cmp.Or(err, c.args.err)
-		}
-		c.reply.cursor(0)
-		return c.reply.strings(nil, nil)
-	}
+func cmdHScan(c *call) error { return c.scanValue("NOVALUES", ember.Commands.HLen, c.scanHash) }
+
+func (c *call) scanHash(key string, cursor uint64, q scanQuery) error {
 	fields, next, err := c.db.HScanPage(key, cursor, q.ScanOptions)
 	c.reply.cursor(next)
 	c.reply.flatFields(keepMatching(q, fields, func(f ember.Field) string { return f.Name }), !q.noValues)

@@ -38,7 +38,7 @@ func (a *arguments) countedFields(width int64, badCount refusal) []string {
 
 // unknownArgument refuses the word that has just been read.
 func (a *arguments) unknownArgument() {
-	a.fail(refusal("ERR unknown argument: " + echo(a.all[a.at-1], math.MaxInt)))
+	a.fail(refusal("ERR unknown argument: " + cString(a.all[a.at-1])))
 }
 
 // fieldExpiry reads a time for fields.
@@ -123,7 +123,7 @@ func hTTLRow(name string, f timeForm, summary string) command {
 	row := command{name: name, arity: -5, flags: flagReadOnly | flagFast, keys: keyAt(1, keyRO|keyAccess),
 		run: f.cmdHTTL, syntax: "key " + syntaxFields, summary: summary}
 	if f.relative {
-		row.tips = "nondeterministic_output"
+		row.tips = changeable
 	}
 	return row
 }

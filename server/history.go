@@ -197,8 +197,6 @@ func (h *history) tend() {
 	}
 }
 
-func seconds(n int64) time.Duration { return time.Duration(n) * time.Second }
-
 // poster returns a function that has the pump run fn, with h.mu held, and one that waits for that.
 func (h *history) poster(fn func()) (post func(), wait func(context.Context) error) {
 	done := make(chan struct{})

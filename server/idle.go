@@ -17,7 +17,7 @@ func (s *Server) armIdleTimer(d time.Duration) {
 func (s *Server) dropIdle() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	timeout := time.Duration(s.config.Load().idleSeconds) * time.Second
+	timeout := seconds(s.config.Load().idleSeconds)
 	if s.closed || timeout == 0 {
 		return
 	}

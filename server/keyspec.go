@@ -2,7 +2,6 @@ package server
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/ember/ember/internal/number"
 	"github.com/ember/ember/internal/resp"
@@ -150,6 +149,3 @@ func (s keySpec) begin(args []string) int {
 	}
 	return 0
 }
-
-// isWord reports whether arg is the ASCII word, in either case.
-func isWord(arg, word string) bool { return len(arg) == len(word) && strings.EqualFold(arg, word) }

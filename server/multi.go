@@ -100,22 +100,6 @@ func execAbort(why error) error {
 	return refusal("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(replyText(why), "ERR "))
 }
 
-// cloneWords copies a request in two allocations.
-func cloneWords(words []string) []string {
-	var all strings.Builder
-	size := 0
-	for _, word := range words {
-		size += len(word)
-	}
-	all.Grow(size)
-	clones := make([]string, len(words))
-	for i, word := range words {
-		all.WriteString(word)
-		clones[i] = all.String()[all.Len()-len(word):]
-	}
-	return clones
-}
-
 // discard ends the client's transaction, if it has one, and its watches.
 func (c *client) discard() {
 	c.multi = multi{}

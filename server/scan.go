@@ -47,3 +47,21 @@ func keepMatching[T any](q scanQuery, page []T, name func(T) string) []T {
 	}
 	return slices.DeleteFunc(page, func(element T) bool { return name(element) != "" })
 }
+
+// scanValue is HSCAN, SSCAN or ZSCAN, given what counts the elements at a key and what replies with a page of them.
+func (c *call) scanValue(own string, length func(ember.Commands, string) (int, error), page func(key string, cursor uint64, q scanQuery) error) error {
+	key, cursor := c.args.next(), c.args.cursor()
+	if c.args.err != nil {
+		return c.args.err
+	}
+	q := c.args.scanOptions(own)
+	if c.args.err == nil {
+		return page(key, cursor, q)
+	}
+	// Redis reads the options only once it has found a value of the right type.
+	if n, err := length(c.db, key); err != nil || n > 0 {
+		return cmp.Or(err, c.args.err)
+	}
+	c.reply.cursor(0)
+	return c.reply.strings(nil, nil)
+}

@@ -12,10 +12,6 @@ import (
 const (
 	runsScript  = flagNoScript | flagStale | flagSkipMonitor | flagNoMandatoryKeys
 	keysAndArgs = " numkeys [key...] [arg...]"
-
-	onAllNodes  = "request_policy:all_nodes response_policy:all_succeeded"
-	onAllShards = "request_policy:all_shards response_policy:all_succeeded"
-	onAnyShard  = "request_policy:all_shards response_policy:one_succeeded"
 )
 
 var (

@@ -1,8 +1,9 @@
 package server
 
 import (
-	"cmp"
 	"math"
+
+	"github.com/ember/ember"
 )
 
 var (
@@ -23,20 +24,20 @@ var setCommands = []command{
 		run: cmdSIsMember, syntax: "key member", summary: "Tells whether a set has a member."},
 	{name: "smismember", arity: -3, flags: flagReadOnly | flagFast, keys: keyAt(1, keyRO|keyAccess),
 		run: cmdSMIsMember, syntax: "key member...", summary: "Tells which of some members a set has."},
-	{name: "smembers", arity: 2, flags: flagReadOnly, keys: keyAt(1, keyRO|keyAccess), tips: "nondeterministic_output_order",
+	{name: "smembers", arity: 2, flags: flagReadOnly, keys: keyAt(1, keyRO|keyAccess), tips: anyOrder,
 		run: cmdSMembers, syntax: "key", summary: "Lists a set's members."},
-	{name: "sscan", arity: -3, flags: flagReadOnly, keys: keyAt(1, keyRO|keyAccess), tips: "nondeterministic_output",
+	{name: "sscan", arity: -3, flags: flagReadOnly, keys: keyAt(1, keyRO|keyAccess), tips: changeable,
 		run: cmdSScan, syntax: "key cursor [MATCH pattern] [COUNT count]", summary: "Lists a set's members a page at a time."},
-	{name: "spop", arity: -2, flags: flagWrite | flagFast, keys: keyAt(1, keyRW|keyAccess|keyDelete), tips: "nondeterministic_output",
+	{name: "spop", arity: -2, flags: flagWrite | flagFast, keys: keyAt(1, keyRW|keyAccess|keyDelete), tips: changeable,
 		run: cmdSPop, syntax: "key [count]", summary: "Takes random members out of a set."},
-	{name: "srandmember", arity: -2, flags: flagReadOnly, keys: keyAt(1, keyRO|keyAccess), tips: "nondeterministic_output",
+	{name: "srandmember", arity: -2, flags: flagReadOnly, keys: keyAt(1, keyRO|keyAccess), tips: changeable,
 		run: cmdSRandMember, syntax: "key [count]", summary: "Picks random members of a set."},
 
-	{name: "sinter", arity: -2, flags: flagReadOnly, keys: combinedSets, tips: "nondeterministic_output_order",
+	{name: "sinter", arity: -2, flags: flagReadOnly, keys: combinedSets, tips: anyOrder,
 		run: cmdSInter, syntax: "key...", summary: "Lists the members that sets have in common."},
-	{name: "sunion", arity: -2, flags: flagReadOnly, keys: combinedSets, tips: "nondeterministic_output_order",
+	{name: "sunion", arity: -2, flags: flagReadOnly, keys: combinedSets, tips: anyOrder,
 		run: cmdSUnion, syntax: "key...", summary: "Lists the members that any of some sets has."},
-	{name: "sdiff", arity: -2, flags: flagReadOnly, keys: combinedSets, tips: "nondeterministic_output_order",
+	{name: "sdiff", arity: -2, flags: flagReadOnly, keys: combinedSets, tips: anyOrder,
 		run: cmdSDiff, syntax: "key...", summary: "Lists the members of a set that other sets lack."},
 	{name: "sintercard", arity: -3, flags: flagReadOnly, keys: keysCounted(1, 1, keyRO|keyAccess),
 		run: cmdSInterCard, syntax: "numkeys key... [LIMIT limit]", summary: "Counts the members that sets have in common."},
@@ -71,20 +72,9 @@ func cmdSMIsMember(c *call) error {
 
 func cmdSMembers(c *call) error { return c.reply.members(c.db.SMembers(c.args.next())) }
 
-func cmdSScan(c *call) error {
-	key, cursor := c.args.next(), c.args.cursor()
-	if c.args.err != nil {
-		return c.args.err
-	}
-	q := c.args.scanOptions("")
-	if c.args.err != nil {
-		// Redis reads the options only once it has found a set.
-		if n, err := c.db.SCard(key); err != nil || n > 0 {
-			return cmp.Or(err, c.args.err)
-		}
-		c.reply.cursor(0)
-		return c.reply.strings(nil, nil)
-	}
+func cmdSScan(c *call) error { return c.scanValue("", ember.Commands.SCard, c.scanSet) }
+
+func (c *call) scanSet(key string, cursor uint64, q scanQuery) error {
 	members, next, err := c.db.SScanPage(key, cursor, q.ScanOptions)
 	c.reply.cursor(next)
 	return c.reply.strings(keepMatching(q, members, func(member string) string { return member }), err)

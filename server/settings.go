@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/ember/ember"
 	"github.com/ember/ember/internal/engine"
@@ -53,6 +54,9 @@ func newConfig(o options) *config {
 	}
 	return c
 }
+
+// seconds returns a setting that is in seconds as a duration.
+func seconds(n int64) time.Duration { return time.Duration(n) * time.Second }
 
 // replyLimit is the most that a client's replies may come to before they are sent, or 0. A request can name one large
 // value many times, so the size of the data does not bound its reply.

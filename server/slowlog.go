@@ -15,7 +15,7 @@ var slowlogCommands = []command{
 		{name: "len", arity: 2, flags: anyTime | flagAdmin,
 			tips: "request_policy:all_nodes response_policy:agg_sum nondeterministic_output",
 			run:  cmdSlowlogLen, summary: "Counts the entries."},
-		{name: "reset", arity: 2, flags: anyTime | flagAdmin, tips: everyNode,
+		{name: "reset", arity: 2, flags: anyTime | flagAdmin, tips: onAllNodes,
 			run: cmdSlowlogReset, summary: "Empties the log."},
 		helpCommand,
 	}},

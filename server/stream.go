@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"errors"
-	"math"
 	"time"
 
 	"github.com/ember/ember"
@@ -316,7 +315,7 @@ func cmdXCfgSet(c *call) error {
 		if *value != 0 {
 			a.fail(refusal("ERR " + name + " specified multiple times"))
 		}
-		if *value = a.int64In(math.MinInt64, math.MaxInt64, nil); *value < 1 || *value > most {
+		if *value = a.int64(); *value < 1 || *value > most {
 			a.fail(refusal("ERR " + name + " must be between " + bounds))
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/ember/ember"
@@ -13,7 +12,7 @@ import (
 // noKeyOrGroup gives ErrNoGroup the text that it has in most commands.
 func noKeyOrGroup(err error, suffix string) error {
 	if e, ok := errors.AsType[*ember.NoGroupError](err); ok {
-		return refusal("NOGROUP No such key '" + echo(e.Key, len(e.Key)) + "' or consumer group '" + echo(e.Group, len(e.Group)) + "'" + suffix)
+		return refusal("NOGROUP No such key '" + cString(e.Key) + "' or consumer group '" + cString(e.Group) + "'" + suffix)
 	}
 	return err
 }
@@ -25,7 +24,7 @@ func noKeyElseGroup(err, errNoKey error) error {
 	case ok && e.NoStream || errors.Is(err, ember.ErrNotFound):
 		return errNoKey
 	case ok:
-		return refusal("NOGROUP No such consumer group '" + echo(e.Group, len(e.Group)) + "' for key name '" + echo(e.Key, len(e.Key)) + "'")
+		return refusal("NOGROUP No such consumer group '" + cString(e.Group) + "' for key name '" + cString(e.Key) + "'")
 	}
 	return err
 }
@@ -161,8 +160,7 @@ func cmdXNack(c *call) error {
 
 // unrecognized fails on the word that was just read.
 func (a *arguments) unrecognized(command string) {
-	word, _, _ := strings.Cut(a.all[a.at-1], "\x00")
-	a.fail(refusal("ERR Unrecognized " + command + " option '" + word + "'"))
+	a.fail(refusal("ERR Unrecognized " + command + " option '" + cString(a.all[a.at-1]) + "'"))
 }
 
 func cmdXClaim(c *call) error {
@@ -200,9 +198,9 @@ func (a *arguments) claimOption(o *ember.XClaimOptions) {
 	case option == "IDLE" && a.more():
 		o.Idle, o.Time = a.idleMillis(refusal("ERR Invalid IDLE option argument for XCLAIM")), time.Time{}
 	case option == "TIME" && a.more():
-		o.Time = time.UnixMilli(max(a.anyInt64(refusal("ERR Invalid TIME option argument for XCLAIM")), -1))
+		o.Time = time.UnixMilli(max(a.int64Or(refusal("ERR Invalid TIME option argument for XCLAIM")), -1))
 	case option == "RETRYCOUNT" && a.more():
-		if o.RetryCount = new(a.anyInt64(refusal("ERR Invalid RETRYCOUNT option argument for XCLAIM"))); *o.RetryCount < 0 {
+		if o.RetryCount = new(a.int64Or(refusal("ERR Invalid RETRYCOUNT option argument for XCLAIM"))); *o.RetryCount < 0 {
 			o.RetryCount = nil
 		}
 	case option == "LASTID" && a.more():

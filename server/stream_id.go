@@ -2,12 +2,10 @@ package server
 
 import (
 	"math"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/ember/ember"
-	"github.com/ember/ember/internal/number"
 	"github.com/ember/ember/internal/stream"
 )
 
@@ -19,29 +17,13 @@ func parseStreamID(word string, seq uint64) (id ember.StreamID, auto, ok bool) {
 	if len(word) > 127 {
 		return id, false, false
 	}
-	word, _, _ = strings.Cut(word, "\x00")
-	first, second, both := strings.Cut(word, "-")
+	first, second, both := strings.Cut(cString(word), "-")
 	id.Seq = seq
-	if id.Ms, ok = parseIDPart(first); !ok || !both || second == "*" {
+	if id.Ms, ok = parseUnsigned(first); !ok || !both || second == "*" {
 		return id, both, ok
 	}
-	id.Seq, ok = parseIDPart(second)
+	id.Seq, ok = parseUnsigned(second)
 	return id, false, ok
-}
-
-func parseIDPart(word string) (uint64, bool) {
-	if n, ok := number.ParseInt(word); ok {
-		return uint64(n), n >= 0
-	}
-	digits, negative := strings.CutPrefix(strings.TrimLeft(word, " \t\n\v\f\r"), "-")
-	if !negative {
-		digits = strings.TrimPrefix(digits, "+")
-	}
-	n, err := strconv.ParseUint(digits, 10, 64)
-	if negative {
-		n = -n
-	}
-	return n, err == nil
 }
 
 // streamID reads an ID. Its sequence number is 0 if it has none.
@@ -99,11 +81,8 @@ func (a *arguments) idBound(word string, seq uint64, inward func(stream.ID) (str
 // idleMillis reads an idle time. One beyond a Duration becomes the nearest, which nothing has been idle for either.
 func (a *arguments) idleMillis(err error) time.Duration {
 	const most = int64(math.MaxInt64 / time.Millisecond)
-	return time.Duration(max(-most, min(a.anyInt64(err), most))) * time.Millisecond
+	return time.Duration(max(-most, min(a.int64Or(err), most))) * time.Millisecond
 }
-
-// anyInt64 reads an integer, and fails with err on anything else.
-func (a *arguments) anyInt64(err error) int64 { return a.int64In(math.MinInt64, math.MaxInt64, err) }
 
 func (r *reply) streamID(id ember.StreamID) {
 	var scratch [41]byte

@@ -2,7 +2,6 @@ package server
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
 	"github.com/ember/ember"
@@ -132,7 +131,7 @@ func (r *streamRead) parseOptions(a *arguments) (words []string) {
 }
 
 func (r *streamRead) position(a *arguments, word string) (at ember.StreamPos) {
-	switch symbol, _, _ := strings.Cut(word, "\x00"); {
+	switch symbol := cString(word); {
 	case (symbol == "$" || symbol == "+") && r.inGroup:
 		a.fail(refusal("ERR The " + symbol + " ID is meaningless in the context of XREADGROUP: you want to read the history of " +
 			"this consumer by specifying a proper ID, or use the > ID to get new messages. The " + symbol +

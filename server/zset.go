@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -153,32 +152,18 @@ func cmdZRandMember(c *call) error {
 		z, err := c.db.ZRandMember(key)
 		return c.reply.bulk(z.Member, err)
 	}
-	count, withScores := c.args.int64In(-math.MaxInt64, math.MaxInt64, nil), c.args.accept("WITHSCORES")
+	count, withScores := c.args.picks("WITHSCORES")
 	if err := c.args.end(); err != nil {
 		return err
 	}
-	if withScores && max(count, -count) > math.MaxInt64/2 {
-		return refusal("ERR value is out of range")
-	}
-	members, err := c.db.ZRandMemberN(key, nearestInt(count))
+	members, err := c.db.ZRandMemberN(key, count)
 	c.reply.scored(members, withScores)
 	return err
 }
 
-func cmdZScan(c *call) error {
-	key, cursor := c.args.next(), c.args.cursor()
-	if c.args.err != nil {
-		return c.args.err
-	}
-	q := c.args.scanOptions("")
-	if c.args.err != nil {
-		// Redis reads the options only once it has found a sorted set.
-		if n, err := c.db.ZCard(key); err != nil || n > 0 {
-			return cmp.Or(err, c.args.err)
-		}
-		c.reply.cursor(0)
-		return c.reply.strings(nil, nil)
-	}
+func cmdZScan(c *call) error { return c.scanValue("", ember.Commands.ZCard, c.scanSortedSet) }
+
+func (c *call) scanSortedSet(key string, cursor uint64, q scanQuery) error {
 	page, next, err := c.db.ZScanPage(key, cursor, q.ScanOptions)
 	page = keepMatching(q, page, func(z ember.Z) string { return z.Member })
 	c.reply.cursor(next)

@@ -57,7 +57,7 @@ func (by rangeKind) parse(lo, hi string) (r ember.Range, err error) {
 }
 
 func isLexBound(word string) bool {
-	word, _, _ = strings.Cut(word, "\x00")
+	word = cString(word)
 	return word == "-" || word == "+" || word != "" && (word[0] == '[' || word[0] == '(')
 }
 
