@@ -29,9 +29,6 @@ var aclCommands = []command{
 	}},
 }
 
-// dryRunSecret covers the arguments of the command that is tried, which may be AUTH.
-func dryRunSecret(_ []string, i int) bool { return i > 3 }
-
 func cmdACLWhoAmI(c *call) error { return c.reply.bulk(c.client.state.user.name, nil) }
 
 func cmdACLSetUser(c *call) error {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"net"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -107,4 +108,47 @@ func TestExecChecksKeysAgain(t *testing.T) {
 	admin.check("ACL SETUSER u resetkeys", "+OK")
 	assert.Contains(t, p.do("EXEC").String(), "no permission to touch the specified keys")
 	admin.check("EXISTS k", ":0")
+}
+
+func TestPassword(t *testing.T) {
+	const noAuth = "-NOAUTH Authentication required."
+	s := newServer(t, WithPassword("secret"))
+	p := dial(t, s)
+	p.check("GET k", noAuth)
+	assert.Contains(t, p.do("HELLO 3").Str, "NOAUTH HELLO must")
+	for _, wrong := range []string{"AUTH secre", `AUTH ""`, "AUTH other secret", "HELLO 3 AUTH default x"} {
+		p.check(wrong, "-WRONGPASS invalid username-password pair or user is disabled.")
+	}
+	p.check("GET k", noAuth)
+	// The low limits end with the command before, even in one pipeline.
+	p.send("AUTH secret", "SET k "+strings.Repeat("v", 20_000), "RESET", "GET k")
+	p.expect("+OK", "+OK", "+RESET", noAuth)
+	p.check("SET k "+strings.Repeat("v", 20_000), "-ERR Protocol error: unauthenticated bulk length")
+	p.expectClosed()
+
+	p = dial(t, s)
+	p.check("HELLO 3 AUTH default secret SETNAME me",
+		`%["server" "redis" "version" "8.8.0" "proto" :3 "id" :2 "mode" "standalone" "role" "master" "modules" []]`)
+	p.check("CLIENT GETNAME", `"me"`)
+	p.check(`CONFIG SET requirepass ""`, "+OK")
+	dial(t, s).check("PING", "+PONG")
+}
+
+func TestPasswordsAreNeverShown(t *testing.T) {
+	s := newServer(t)
+	monitor, p := dial(t, s), dial(t, s)
+	monitor.check("MONITOR", "+OK")
+	p.check("CONFIG SET slowlog-log-slower-than 0", "+OK")
+	for _, line := range []string{"CONFIG SET maxclients 9 RequirePass hunter2", "CONFIG SET masterauth hunter2", "AUTH hunter2",
+		"AUTH a b hunter2", "HELLO 2 auth default hunter2", "HELLO 9 AUTH default hunter2", "HELLO 2 AUTH hunter2"} {
+		p.do(line)
+	}
+	log := p.do("SLOWLOG GET -1")
+	assert.Len(t, log.Elems, 8)
+	assert.NotContains(t, log.String(), "hunter2")
+	for range 5 {
+		line := monitor.receive().Str
+		assert.Contains(t, line, "(redacted)")
+		assert.NotContains(t, line, "hunter2")
+	}
 }

@@ -23,12 +23,6 @@ var configCommands = []command{
 	}},
 }
 
-// configSecret covers Redis's passwords that this server lacks too, since a command that fails is still logged.
-func configSecret(args []string, i int) bool {
-	name := strings.ToLower(args[i-1])
-	return strings.HasSuffix(name, "pass") || strings.HasSuffix(name, "auth")
-}
-
 func cmdConfigGet(c *call) error {
 	current := c.server.settings()
 	list, given := current.list(), make(map[string]bool)

@@ -10,6 +10,24 @@
 // Without a password the server refuses every peer that is not on the same machine.
 package server
 
+// The files
+//
+// Those that start with the same word belong together.
+//
+//	server, options                      the Server: listening, dialing in memory, closing
+//	client, inbox, outbox, socket        one connection on one goroutine; CLIENT, which shows and controls others
+//	dispatch, prefetch, block            a request's way: the checks, the handler, a wait for data
+//	args, reply, errors                  what a handler parses and answers with
+//	table                                the rows that describe commands; COMMAND
+//	strings, bitmap, hll, list, set,     the handlers for data, named as in package ember
+//	  zset, geo, hash, stream, keys,
+//	  sort, dump, migrate
+//	multi, script, function              several commands as one
+//	pubsub, tracking, monitor            what is pushed to clients
+//	connection, acl, cluster             who a client is, and what it may send
+//	config, info, stats, slowlog, admin  looking after the server
+//	replication, link, follower          its role; following a primary; being followed
+
 // Adding a command
 //
 // A command is a row in its group's table, which [groups] lists, and a handler that parses, calls and replies:
@@ -25,8 +43,8 @@ package server
 //		return c.reply.int64(c.db.IncrBy(key, delta))
 //	}
 //
-// The row has Redis's arity, flags and key positions (table.go, keyspec.go). The arity is checked before the handler
-// runs. c.db is the selected database, in the transaction if there is one; c.wire() and c.scope() reach the variants of
+// The row has Redis's arity, flags and key positions (table*.go). The arity is checked before the handler runs.
+// c.db is the selected database, in the transaction if there is one; c.wire() and c.scope() reach the variants of
 // commands that only the wire has.
 //
 // c.args (args.go) keeps the first error that it meets, so a handler reads in the order in which Redis checks and tests

@@ -1,15 +1,11 @@
 package server
 
 import (
-	"cmp"
-	"errors"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/ember/ember"
 	"github.com/ember/ember/internal/engine"
-	"github.com/ember/ember/internal/rdb"
 )
 
 var dumpCommands = []command{
@@ -76,42 +72,4 @@ func restoreOptions(a *arguments) (o ember.RestoreOptions, form timeForm) {
 		}
 	}
 	return o, form
-}
-
-func cmdFunctionDump(c *call) error {
-	var libraries engine.Libraries
-	err := c.scope().Keys().Read(func(v engine.View) error {
-		libraries = v.Libraries()
-		return nil
-	})
-	var payload strings.Builder
-	w := rdb.NewPayloadWriter(&payload, rdb.Portable)
-	for _, library := range libraries {
-		w.Library(library.Source)
-	}
-	err = cmp.Or(err, w.Close())
-	return c.reply.bulk(payload.String(), err)
-}
-
-func cmdFunctionRestore(c *call) error {
-	payload, policy := c.args.next(), appendLibraries
-	switch {
-	case c.args.left() > 1:
-		return c.subcommandSyntax()
-	case c.args.accept("REPLACE"):
-		policy = replaceLibraries
-	case c.args.accept("FLUSH"):
-		policy = flushLibraries
-	case c.args.more() && !c.args.accept("APPEND"):
-		return refusal("ERR Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.")
-	}
-	switch sources, err := rdb.ReadLibraries(payload); {
-	case err == nil:
-		return c.reply.ok(c.installLibraries(sources, policy))
-	case errors.Is(err, rdb.ErrFooter):
-		return err
-	case errors.Is(err, errors.ErrUnsupported):
-		return refusal("ERR given type is not a function")
-	}
-	return refusal("ERR Failed loading library payload")
 }

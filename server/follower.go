@@ -6,16 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"net"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/ember/ember/internal/backlog"
-	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/memconn"
-	"github.com/ember/ember/internal/number"
 	"github.com/ember/ember/internal/transfer"
 )
 
@@ -42,84 +38,6 @@ var (
 	errTooFarBehind = errors.New("it is further behind than client-output-buffer-limit allows")
 	errSilent       = errors.New("it has been silent for longer than repl-timeout")
 )
-
-func cmdReplConf(c *call) error {
-	if c.args.left()%2 != 0 {
-		return errSyntax
-	}
-	in := &c.client.introduction
-	for c.args.more() {
-		switch word := c.args.next(); strings.ToLower(word) {
-		case "listening-port":
-			in.port = c.args.int64()
-		case "ip-address":
-			in.ip = c.args.address()
-		case "capa":
-			capability := c.args.next()
-			in.psync2 = in.psync2 || isWord(capability, "psync2")
-			in.redis8 = in.redis8 || isWord(capability, "rdb-channel-repl")
-			in.ember = in.ember || isWord(capability, "ember")
-		case "version":
-			major, _, _ := strings.Cut(c.args.next(), ".")
-			n, ok := number.ParseInt(major)
-			if !ok || n < 1 || n > math.MaxUint8 {
-				return refusal("ERR Unrecognized version format")
-			}
-			in.valkey = int(n)
-		case "rdb-only":
-			in.rdbOnly = c.args.int64In(0, 1, nil) == 1
-		case "rdb-filter-only":
-			return refusal("ERR Unsupported rdb-filter-only option: " + echo(c.args.next(), maxEcho))
-		case "ack":
-			c.acknowledge()
-			return nil
-		case "getack": // only a primary's is answered
-			return nil
-		default:
-			return refusal("ERR Unrecognized REPLCONF option: " + echo(word, maxEcho))
-		}
-	}
-	return c.reply.ok(c.args.end())
-}
-
-// address reads a host's name or number, which INFO will show.
-func (a *arguments) address() string {
-	host := a.next()
-	if len(host) > 255 || strings.ContainsFunc(host, func(r rune) bool { return r <= ' ' || r > '~' || r == ',' || r == '=' }) {
-		a.fail(refusal("ERR Invalid host"))
-		return ""
-	}
-	return strings.Clone(host)
-}
-
-// acknowledge takes the rest of REPLCONF ACK, which has no reply even if it is wrong.
-func (c *call) acknowledge() {
-	acked, synced := c.args.int64(), int64(-1)
-	if c.args.accept("FACK") {
-		synced = c.args.int64()
-	}
-	f := c.client.follower
-	if f == nil || f.history == nil || c.args.err != nil {
-		return
-	}
-	f.history.mu.Lock()
-	f.acked, f.synced, f.heard = max(f.acked, acked), max(f.synced, synced), time.Now()
-	f.history.mu.Unlock()
-	c.server.replication.acks.broadcast()
-}
-
-func cmdSync(c *call) error { return c.serveFollower("", 0) }
-
-func cmdPSync(c *call) error {
-	id, next := c.args.next(), c.args.int64()
-	if c.args.accept("FAILOVER") {
-		return refusal("ERR PSYNC FAILOVER is not supported; promote this server with REPLICAOF NO ONE")
-	}
-	if c.args.err != nil {
-		return c.args.err
-	}
-	return c.serveFollower(cmp.Or(id, "?"), max(next, 0)-1)
-}
 
 // serveFollower turns the client into a follower that has a history up to an offset. For SYNC, id is empty.
 func (c *call) serveFollower(id string, offset int64) error {
@@ -262,65 +180,6 @@ func (f *follower) sendStream() error {
 			}
 		}
 	}
-}
-
-// sendCopy sends a snapshot that no stream will follow, as redis-cli --rdb asks for.
-func (f *follower) sendCopy(image *engine.Image, announce bool) error {
-	s := f.client.server
-	err := s.store.Sync()
-	if err == nil && announce {
-		err = f.sendLine("+FULLRESYNC " + randomID() + " 0")
-	}
-	if err != nil {
-		return err
-	}
-	return f.sendSnapshot(image, f.formats(dialectRedis70), transfer.WriteOptions{Now: s.engine.Clock().Now().UnixMilli()})
-}
-
-// sendSnapshot sends the image in the first of the formats that can hold it. A trial run finds that format and the
-// length, so the snapshot is never held in memory, and a follower that cannot be served is told why.
-func (f *follower) sendSnapshot(image *engine.Image, formats []format, o transfer.WriteOptions) (err error) {
-	var trial meter
-	for _, format := range formats {
-		trial, o.Target = meter{follower: f, pinged: time.Now()}, format.target
-		if _, err = transfer.Write(&trial, image, o); err == nil || f.ctx.Err() != nil {
-			f.learn(format.proves)
-			break
-		}
-	}
-	if err != nil {
-		return errors.Join(err, f.sendLine("-ERR "+strings.Join(strings.Fields(err.Error()), " ")))
-	}
-	if err := f.sendLine("$" + strconv.FormatInt(trial.bytes, 10)); err != nil {
-		return err
-	}
-	_, err = transfer.Write(f, image, o)
-	return err
-}
-
-func (f *follower) learn(d dialect) {
-	if h := f.history; h != nil {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		f.knows = max(f.knows, d)
-	}
-}
-
-// A meter counts bytes, and meanwhile keeps a follower from timing out.
-type meter struct {
-	follower *follower
-	bytes    int64
-	pinged   time.Time
-}
-
-func (m *meter) Write(b []byte) (int, error) {
-	m.bytes += int64(len(b))
-	if time.Since(m.pinged) < time.Second {
-		return len(b), m.follower.ctx.Err()
-	}
-	m.pinged = time.Now()
-	_, err := io.WriteString(m.follower, "\n")
-	return len(b), err
 }
 
 func (f *follower) sendLine(line string) error {

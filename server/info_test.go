@@ -1,7 +1,10 @@
 package server
 
 import (
+	"fmt"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -45,4 +48,32 @@ func TestSaving(t *testing.T) {
 	assert.Equal(t, "2", p.info("rdb_saves"))
 	assert.Equal(t, store.DiskStats().LastSnapshot.Unix(), p.do("LASTSAVE").Int)
 	p.check("CONFIG GET append*", `["appendonly" "yes" "appendfsync" "always"]`)
+}
+
+func TestMonitor(t *testing.T) {
+	s := serverFor(t, ember.New(ember.WithClock(ember.NewManualClock(time.Unix(1000, 5000)))))
+	monitor, p := dial(t, s), dial(t, s)
+	monitor.check("MONITOR", "+OK")
+	p.send("SELECT 1", "MULTI", `set k "a\n\xff"`, "EXEC", "CONFIG GET x", "BLPOP q 0")
+	for _, want := range []string{`"SELECT" "1"`, `"MULTI"`, `"set" "k" "a\n\xff"`, `"EXEC"`, `"BLPOP" "q" "0"`} {
+		monitor.expect("+1000.000005 [1 memory:2] " + want)
+	}
+	monitor.check("GET k", "-ERR Replica can't interact with the keyspace")
+	monitor.check("RESET", "+RESET")
+	monitor.check("GET k", "$nil")
+}
+
+func TestSlowlog(t *testing.T) {
+	p := dial(t, newServer(t))
+	p.check("CONFIG SET slowlog-log-slower-than 0 slowlog-max-len 2", "+OK")
+	p.do("CLIENT SETNAME me")
+	p.do("ECHO " + strings.Repeat("x", 130))
+	p.do("DEL" + strings.Repeat(" k", 40))
+	log := p.do("SLOWLOG GET").Elems
+	require.Len(t, log, 2)
+	assert.Equal(t, `["DEL"`+strings.Repeat(` "k"`, 30)+` "... (10 more arguments)"]`, log[0].Elems[3].String())
+	assert.Equal(t, strings.Repeat("x", 128)+"... (2 more bytes)", log[1].Elems[3].Elems[1].Str)
+	assert.Equal(t, `:2 "me"`, fmt.Sprint(log[1].Elems[0], log[1].Elems[5]))
+	p.send("CONFIG SET slowlog-log-slower-than -1", "SLOWLOG RESET", "SLOWLOG LEN")
+	p.expect("+OK", "+OK", ":0")
 }

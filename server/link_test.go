@@ -396,3 +396,13 @@ func FuzzPrimary(f *testing.F) {
 		})
 	})
 }
+
+func TestAPanicStopsALinkAndNotTheProcess(t *testing.T) {
+	link, err := newServer(t).Follow(Primary{Addr: "mock:1", Dial: func(context.Context, string, string) (net.Conn, error) {
+		panic("a bug")
+	}})
+	require.NoError(t, err)
+	<-link.Done()
+	require.ErrorIs(t, link.Status().Err, ErrLinkStopped)
+	require.ErrorContains(t, link.Status().Err, "a bug")
+}

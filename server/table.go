@@ -27,7 +27,7 @@ type command struct {
 	run         func(*call) error // nil if a subcommand is required
 	subcommands []command
 
-	syntax  string // the arguments, in the notation of syntax.go
+	syntax  string // the arguments, in the notation of table_syntax.go
 	summary string
 
 	// The table fills in the rest.

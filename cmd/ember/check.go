@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
-	"time"
 
 	"github.com/ember/ember"
 	"github.com/ember/ember/internal/clock"
@@ -81,19 +80,6 @@ func (c *checkCommand) salvage(g *engine.Engine, e *env) error {
 		fmt.Fprintf(e.stdout, "wrote %s; a key that a lost record touched may be missing, old or incomplete\n", c.Salvage)
 	}
 	return printKeyCounts(g, e)
-}
-
-// checkProgress logs at most a line a second, and so nothing for a small store.
-func checkProgress(e *env) datadir.Progress {
-	last, percent := time.Now(), int64(0)
-	return func(done, total int64) {
-		if p := 100 * done / max(total, 1); p > percent {
-			if percent = p; time.Since(last) >= time.Second {
-				last = time.Now()
-				e.log.Info("reading", "percent", percent)
-			}
-		}
-	}
 }
 
 func printKeyCounts(g *engine.Engine, e *env) error {

@@ -116,16 +116,3 @@ func checkReplaceable(path string) error {
 	}
 	return err
 }
-
-// An interruptibleWriter fails once its context has ended.
-type interruptibleWriter struct {
-	ctx context.Context
-	to  io.Writer
-}
-
-func (w interruptibleWriter) Write(p []byte) (int, error) {
-	if err := w.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return w.to.Write(p)
-}

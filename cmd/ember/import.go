@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"time"
 
 	"github.com/ember/ember"
 	"github.com/ember/ember/internal/datadir"
@@ -33,13 +32,6 @@ Examples:
 
 // Validate is called by kong.
 func (c *importCommand) Validate() error { return checkDirFlag(c.Dir) }
-
-func checkDirFlag(dir string) error {
-	if dir == "" {
-		return errors.New("--dir must name the store's directory")
-	}
-	return nil
-}
 
 // Run imports the file, and prints what it did.
 func (c *importCommand) Run(ctx context.Context, e *env) error {
@@ -91,28 +83,4 @@ func (c *importCommand) load(e *env, r io.Reader, o ember.ImportOptions) (result
 		err = store.Backup(c.Dir)
 	}
 	return result, errors.Join(err, store.Close())
-}
-
-// logProgress logs at once, and then at most a line a second.
-func logProgress(e *env, doing string) func(keys int, bytes int64) {
-	var last time.Time
-	return func(keys int, bytes int64) {
-		if time.Since(last) >= time.Second {
-			last = time.Now()
-			e.log.Info(doing, "keys", keys, "bytes", bytes)
-		}
-	}
-}
-
-// An interruptibleReader fails once its context has ended.
-type interruptibleReader struct {
-	ctx  context.Context
-	from io.Reader
-}
-
-func (r interruptibleReader) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.from.Read(p)
 }

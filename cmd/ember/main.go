@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -29,6 +30,14 @@ type cli struct {
 type env struct {
 	stdout io.Writer
 	log    *slog.Logger
+}
+
+// checkDirFlag refuses an empty --dir, which kong takes for one that was given.
+func checkDirFlag(dir string) error {
+	if dir == "" {
+		return errors.New("--dir must name the store's directory")
+	}
+	return nil
 }
 
 func main() {

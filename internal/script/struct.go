@@ -23,9 +23,7 @@ type structFormat struct {
 	size int
 }
 
-const (
-	widestField = 32
-)
+const widestField = 32
 
 func (vm *VM) structFormat() structFormat {
 	return structFormat{vm: vm, rest: cString(vm.text(1)), alignment: 1}

@@ -180,23 +180,3 @@ func (r *reader) skip(record *rdb.Record, what string) error {
 
 // passed reports whether a deadline has come. One of 0 never does, nor does any when now is 0.
 func passed(deadline, now int64) bool { return deadline != 0 && deadline <= now }
-
-var (
-	errBadPayload = errs.Case(errs.Corrupt, "the payload is malformed", "ERR Bad data format")
-	errForeign    = errs.Case(errors.ErrUnsupported, "the payload has a type that Ember lacks", "ERR Bad data format")
-)
-
-// Decode returns what a payload of DUMP holds, in the form that g would give it.
-func Decode(payload string, g *engine.Engine) (c engine.Content, err error) {
-	value, err := rdb.ReadValue(payload)
-	switch {
-	case errors.Is(err, rdb.ErrFooter):
-		return c, err
-	case errors.Is(err, errors.ErrUnsupported) || err == nil && value.Kind == rdb.Foreign:
-		return c, errForeign
-	}
-	if m := newMaker(g); err != nil || m.make(&c, value) != nil || c.Vacant() {
-		return engine.Content{}, errBadPayload
-	}
-	return c, nil
-}

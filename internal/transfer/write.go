@@ -16,7 +16,6 @@ import (
 	"github.com/ember/ember/internal/keyspace"
 	"github.com/ember/ember/internal/quicklist"
 	"github.com/ember/ember/internal/rdb"
-	"github.com/ember/ember/internal/stream"
 	"github.com/ember/ember/internal/zset"
 )
 
@@ -104,28 +103,6 @@ func (w *writer) database(im *engine.Image) error {
 func expired(entry *keyspace.Entry, now int64) bool {
 	return passed(entry.Deadline(), now) ||
 		entry.Kind() == keyspace.Hash && passed(engine.ContentOf(entry).Hash.LastDeadline(), now)
-}
-
-// Encode returns the payload of DUMP for an entry that is alive at now, in the oldest version that holds all of it.
-func Encode(entry *keyspace.Entry, now int64) (string, error) {
-	version := rdb.Portable
-	if c := engine.ContentOf(entry); c.Stream != nil {
-		version = exactVersion(c.Stream)
-	} else if _, earliest := liveFields(c.Hash, now); earliest != 0 {
-		version = rdb.Redis74
-	}
-	payload, err := encode(entry, now, version)
-	if errors.Is(err, errors.ErrUnsupported) { // a stream with a string of a disputed length
-		return encode(entry, now, rdb.Redis88)
-	}
-	return payload, err
-}
-
-func encode(entry *keyspace.Entry, now int64, version rdb.Version) (string, error) {
-	var payload strings.Builder
-	w := writer{Writer: rdb.NewPayloadWriter(&payload, version), options: WriteOptions{Now: now}}
-	err := cmp.Or(w.value(entry), w.Close())
-	return payload.String(), err
 }
 
 func (w *writer) value(entry *keyspace.Entry) error {
@@ -224,78 +201,6 @@ func (w *writer) deferDeadlines(h *hash.Hash) {
 	for field, deadline := range h.Deadlines() {
 		if !passed(deadline, w.options.Now) {
 			w.later("HPEXPIREAT", decimal(deadline), "FIELDS", "1", strings.Clone(field))
-		}
-	}
-}
-
-// needsWhole reports whether a stream would behave differently without what only Redis 8.8 stores.
-func needsWhole(s *stream.Stream) bool {
-	for g := range s.Groups() {
-		if _, released := g.PendingCount(); released > 0 {
-			return true
-		}
-	}
-	_, tokens := s.Tracked()
-	return tokens > 0 || s.Retention() != stream.DefaultRetention()
-}
-
-// hasActiveTimes reports whether some consumer's differs from its seen time, which is what a loader assumes.
-func hasActiveTimes(s *stream.Stream) bool {
-	for g := range s.Groups() {
-		for c := range g.Consumers() {
-			if c.Active != c.Seen {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func hasTotals(s *stream.Stream) bool { return s.TokenCounts() != stream.TokenCounts{} }
-
-func exactVersion(s *stream.Stream) rdb.Version {
-	switch {
-	case needsWhole(s) || hasTotals(s):
-		return rdb.Redis88
-	case hasActiveTimes(s):
-		return rdb.Redis72
-	}
-	return rdb.Portable
-}
-
-func (w *writer) stream(s *stream.Stream) error {
-	v := w.Version()
-	if !v.HoldsWholeStreams() && needsWhole(s) {
-		if !w.options.Defer {
-			return w.refuse("idempotent producers or entries released by XNACK, which only the target redis-8.8 holds")
-		}
-		w.deferStream(s)
-	}
-	if !v.HoldsWholeStreams() && hasTotals(s) || !v.HoldsActiveTimes() && hasActiveTimes(s) {
-		w.result.Coarse++
-	}
-	if w.Stream(s) && v < rdb.Redis74 && !w.options.Defer {
-		return w.refuse("a string of a length that old and new servers store differently in a stream: " +
-			"name the target, redis-7.4 for up to 8.6, redis-8.8 or valkey-9")
-	}
-	return nil
-}
-
-func (w *writer) deferStream(s *stream.Stream) {
-	for g := range s.Groups() {
-		for p := range g.PendingByAge() {
-			if !p.Released {
-				break
-			}
-			w.later("XNACK", g.Name(), "FAIL", "IDS", "1", p.ID.String(), "RETRYCOUNT", decimal(p.Deliveries), "FORCE")
-		}
-	}
-	if r := s.Retention(); r != stream.DefaultRetention() {
-		w.later("XCFGSET", "IDMP-DURATION", strconv.Itoa(r.Seconds), "IDMP-MAXSIZE", strconv.Itoa(r.PerProducer))
-	}
-	for token := range s.Tokens() {
-		if s.Has(token.ID) {
-			w.later("XIDMPRECORD", token.Producer, token.Message, token.ID.String())
 		}
 	}
 }

@@ -147,23 +147,3 @@ func cmdAuth(c *call) error {
 	}
 	return c.reply.ok(c.client.logIn(name, password))
 }
-
-// redact returns the request without its passwords.
-func (cmd *command) redact(args []string) []string {
-	if cmd.secret == nil {
-		return args
-	}
-	shown := slices.Clone(args)
-	for i := cmd.words; i < len(args); i++ {
-		if cmd.secret(args, i) {
-			shown[i] = "(redacted)"
-		}
-	}
-	return shown
-}
-
-func authSecret([]string, int) bool { return true }
-
-func helloSecret(args []string, i int) bool {
-	return isWord(args[i-1], "AUTH") || i > 2 && isWord(args[i-2], "AUTH")
-}

@@ -10,6 +10,27 @@ type pause struct {
 	lifted    chan struct{} // closed when the pause ends or another replaces it
 }
 
+func cmdClientPause(c *call) error {
+	if c.args.left() > 2 {
+		return c.subcommandSyntax()
+	}
+	all := c.args.left() == 1 || isWord(c.args.all[3], "ALL")
+	if !all && !isWord(c.args.all[3], "WRITE") {
+		return refusal("ERR CLIENT PAUSE mode must be WRITE or ALL")
+	}
+	d := c.args.timeoutMillis()
+	if c.args.err != nil {
+		return c.args.err
+	}
+	c.server.pauseClients(d, all)
+	return c.reply.ok(nil)
+}
+
+func cmdClientUnpause(c *call) error {
+	c.server.unpause(nil)
+	return c.reply.ok(nil)
+}
+
 // pauseClients starts a pause. One that is in force is neither shortened nor relaxed.
 func (s *Server) pauseClients(d time.Duration, all bool) {
 	clock := s.engine.Clock()
