@@ -10,13 +10,15 @@ import (
 	"unicode/utf8"
 
 	"github.com/ember/ember"
+	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/keyspace"
 	"github.com/ember/ember/internal/number"
 	"github.com/ember/ember/internal/resp"
+	"github.com/ember/ember/internal/seam"
 )
 
 // Contents returns all the data as the commands that would make it, for a golden file or
-// a failure message. Databases, keys, fields and the members of sets are in sorted order,
+// a failure message. Function libraries, databases, keys, fields and the members of sets are in sorted order,
 // and [Fake.Load] reads the text back. TTLs are exact while the clock is frozen, and
 // otherwise rounded up to a second. Of a stream it gives the entries, the last ID, and
 // each group with its consumers and their pending entries, but no idle times.
@@ -30,10 +32,12 @@ func (f *Fake) Contents() string {
 	}
 	defer fork.Close()
 	d := dump{exact: frozen}
-	for db := range keyspace.Databases {
-		if err := d.database(db, fork.DB(db).Commands); err != nil {
-			f.tb.Fatalf("embertest: %v", err)
-		}
+	err = d.libraries(fork)
+	for db := 0; db < keyspace.Databases && err == nil; db++ {
+		err = d.database(db, fork.DB(db).Commands)
+	}
+	if err != nil {
+		f.tb.Fatalf("embertest: %v", err)
 	}
 	return d.text.String()
 }
@@ -41,6 +45,15 @@ func (f *Fake) Contents() string {
 type dump struct {
 	text  strings.Builder
 	exact bool
+}
+
+func (d *dump) libraries(store *ember.Store) error {
+	return seam.ScopeOf(store).Keys().Read(func(v engine.View) error {
+		for _, library := range v.Libraries() {
+			d.line("FUNCTION", "LOAD", library.Source)
+		}
+		return nil
+	})
 }
 
 func (d *dump) database(n int, db ember.Commands) error {

@@ -61,6 +61,7 @@ func TestContentsAreOrderedAndLoadAgain(t *testing.T) {
 		SELECT 3
 		SET "two words" "\x00\xff" PX 1500
 		SELECT 0
+		FUNCTION LOAD "#!lua name=a\nredis.register_function('f', function() end)"
 		ZADD z 2 a 0.1 b -inf c
 		SADD s q p
 		EXPIRE s 60
@@ -73,7 +74,8 @@ func TestContentsAreOrderedAndLoadAgain(t *testing.T) {
 		XGROUP CREATE x g 0
 		XREADGROUP GROUP g me STREAMS x >
 		XNACK x g FAIL IDS 1 1000000000000-1`)
-	const want = `HSET h f 1 g 2
+	const want = `FUNCTION LOAD "#!lua name=a\nredis.register_function('f', function() end)"
+HSET h f 1 g 2
 HEXPIRE h 5 FIELDS 1 g
 RPUSH l y "" x
 SADD s p q
