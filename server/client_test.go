@@ -98,7 +98,7 @@ func TestHook(t *testing.T) {
 	var seen []string
 	s := newServer(t, func(o *serveropt.Options) {
 		o.Hook = func(c serveropt.Command) serveropt.Verdict {
-			seen = append(seen, c.Name+": "+resp.Join(c.KeysOf(c.Args)...))
+			seen = append(seen, c.Args[0]+": "+resp.Join(c.KeysOf(c.Args)...))
 			return map[string]serveropt.Verdict{
 				"fail": {Error: "OOM injected"}, "drop": {Drop: true}, "lose": {LoseReply: true},
 				"slow": {Wait: func(ctx context.Context) { <-ctx.Done() }},
@@ -117,5 +117,5 @@ func TestHook(t *testing.T) {
 	found, err := s.store.MGet("fail", "drop", "lose", "slow")
 	require.NoError(t, err)
 	assert.Equal(t, []ember.Optional[string]{{}, {}, {Value: "1", Found: true}, {}}, found)
-	assert.Equal(t, []string{"set: fail", "set: drop"}, seen[:2])
+	assert.Equal(t, []string{"SET: fail", "SET: drop"}, seen[:2])
 }

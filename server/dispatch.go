@@ -103,7 +103,7 @@ func isHTTP(word string) bool { return isWord(word, "POST") || isWord(word, "Hos
 func (c *client) consultHook(cmd *command, args []string) serveropt.Verdict {
 	request := serveropt.Command{Client: c.id, DB: c.state.db, Args: args, KeysOf: keysOf}
 	if cmd != nil {
-		request.Name, request.Args = cmd.name, cmd.redact(args)
+		request.Args = cmd.redact(args)
 	}
 	verdict := c.server.hook(request)
 	if verdict.Wait != nil {

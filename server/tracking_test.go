@@ -207,7 +207,7 @@ func TestRedirectedInvalidationWaitsForTheReply(t *testing.T) {
 	stalled, resume := make(chan struct{}), make(chan struct{})
 	s := newServer(t, func(o *serveropt.Options) {
 		o.Hook = func(c serveropt.Command) serveropt.Verdict {
-			if c.Name == "echo" {
+			if c.Args[0] == "ECHO" {
 				close(stalled)
 				<-resume
 			}

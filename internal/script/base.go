@@ -239,7 +239,7 @@ func load(vm *VM) int {
 func (vm *VM) load(source, name string) int {
 	// No measurement sees compiled code, so it counts for the rest of the run.
 	const codeBytes, bytesPerCharacter, longestName = 2 << 10, 16, 43
-	size := codeBytes + bytesPerCharacter*int64(min(len(source), MaxSource))
+	size := codeBytes + bytesPerCharacter*int64(min(len(source), maxSource))
 	vm.compiled += size
 	vm.allocate(size)
 

@@ -9,8 +9,8 @@ import (
 	"github.com/yuin/gopher-lua/parse"
 )
 
-// MaxSource is the longest script or library, in bytes.
-const MaxSource = 4 << 20
+// maxSource is the longest script or library, in bytes.
+const maxSource = 4 << 20
 
 // The names under which errors show a script and a library.
 const (
@@ -39,7 +39,7 @@ func Compile(source string) (*Script, error) {
 
 // compile returns a function that takes the intrinsics, and returns the chunk's function.
 func compile(source, name string) (proto *lua.FunctionProto, err error) {
-	if len(source) > MaxSource {
+	if len(source) > maxSource {
 		return nil, errors.New(name + ": the source is longer than 4 MB")
 	}
 	chunk, err := parse.Parse(strings.NewReader(source), name)

@@ -41,7 +41,7 @@ func flagNamed(name string) (flag Flags, ok bool) {
 // cutHeader splits off the first line. The body keeps the line break, so that its lines keep their numbers.
 func cutHeader(source string) (line, body string, ok bool) {
 	end := strings.IndexByte(source, '\n')
-	if end < 0 || end > MaxSource {
+	if end < 0 || end > maxSource {
 		return "", "", false
 	}
 	return source[:end], source[end:], true

@@ -9,8 +9,8 @@ import (
 // Go cannot say how much memory one script holds. So a script is charged for all that it may have allocated, and
 // whenever the charges could have taken it past the limit, what it can still reach is measured.
 
-// MaxMemory is how much a script may hold, in bytes, and how much all libraries may together.
-const MaxMemory = 512 << 20
+// maxMemory is how much a script may hold, in bytes, and how much all libraries may together.
+const maxMemory = 512 << 20
 
 // About how many bytes things take.
 const (

@@ -143,7 +143,7 @@ func TestDepthIsAnError(t *testing.T) {
 		"return 1" + strings.Repeat("+x", 1e4):                                                  "too many syntax levels",
 		"return x" + strings.Repeat("..x", 1e4):                                                 "register overflow",
 		strings.Repeat("do ", 1e4) + strings.Repeat("end ", 1e4):                                "too many syntax levels",
-		strings.Repeat(" ", MaxSource+1):                                                        "longer than 4 MB",
+		strings.Repeat(" ", maxSource+1):                                                        "longer than 4 MB",
 	} {
 		require.Contains(t, eval(vm, source), want, source[:min(len(source), 100)])
 	}

@@ -99,7 +99,7 @@ type run struct {
 
 // New returns a VM that reports a version of Redis, such as "8.8.0". The seed starts math.random.
 func New(version string, seed uint32) *VM {
-	vm := &VM{layout: sharedLayout(), limit: MaxMemory, functionCredit: MaxMemory, version: version, started: time.Now(), random: newRand48(seed)}
+	vm := &VM{layout: sharedLayout(), limit: maxMemory, functionCredit: maxMemory, version: version, started: time.Now(), random: newRand48(seed)}
 	vm.main = lua.NewState(lua.Options{
 		SkipOpenLibs: true, CallStackSize: maxCalls, RegistrySize: 256, RegistryMaxSize: maxRegisters, RegistryGrowStep: 2048,
 	})

@@ -34,7 +34,6 @@ type User struct {
 type Command struct {
 	Client int64    // as CLIENT ID gives it
 	DB     int      // the selected database
-	Name   string   // in lower case: "get", "client|id"; empty for an unknown command
 	Args   []string // the whole request, with passwords redacted
 	// KeysOf picks the keys out of Args.
 	KeysOf func(args []string) []string

@@ -3,8 +3,8 @@ package pattern
 
 import "strings"
 
-// MaxCaptures is how many captures a pattern may have.
-const MaxCaptures = 32
+// maxCaptures is how many captures a pattern may have.
+const maxCaptures = 32
 
 // maxDepth bounds the recursion, which goes one deeper for each capture or repeated item that a match has passed.
 const maxDepth = 5000
@@ -29,7 +29,7 @@ type Matcher struct {
 	// Work is told of each so many bytes looked at. It may panic to end the match.
 	Work func(bytes int)
 
-	captures [MaxCaptures]Capture
+	captures [maxCaptures]Capture
 	count    int
 	depth    int
 	err      error
@@ -138,7 +138,7 @@ func (m *Matcher) repeat(at int, item string, how byte, rest string) int {
 }
 
 func (m *Matcher) begin(at int, rest string) int {
-	if m.count == MaxCaptures {
+	if m.count == maxCaptures {
 		return m.fail("too many captures")
 	}
 	c := Capture{Start: at, End: open}
