@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/ember/ember/internal/engine"
-	"github.com/ember/ember/internal/keyspace"
 )
 
 // CacheOptions configures a [Cache]. The zero value keeps values until they are evicted, and loads nothing.
@@ -117,11 +116,11 @@ type finding struct {
 }
 
 func (c *Cache[V]) find(key string) (found finding, err error) {
-	if entry, ok := c.db.scope().Peek(c.options.Prefix + key); ok {
-		if entry == nil {
-			return found, nil
-		}
-		return finding{entry.Inline(), true, true, c.aging(entry, c.db.scope().Now)}, nil
+	switch text, deadline, seen := c.db.scope().Peek(c.options.Prefix + key); seen {
+	case engine.Present:
+		return finding{text, true, true, c.aging(deadline, c.db.scope().Now)}, nil
+	case engine.Absent:
+		return found, nil
 	}
 	stored := c.options.Prefix + key
 	err = c.db.read(stored, func(v engine.View) (err error) {
@@ -136,7 +135,7 @@ func (c *Cache[V]) findIn(v engine.View, stored string) (finding, error) {
 	text, err := engine.StringOf(entry)
 	switch {
 	case err == nil:
-		return finding{text, true, true, c.aging(entry, v.Now)}, nil
+		return finding{text, true, true, c.aging(entry.Deadline(), v.Now)}, nil
 	case errors.Is(err, ErrNotFound):
 		return finding{}, nil
 	}
@@ -149,9 +148,9 @@ func (c *Cache[V]) findIn(v engine.View, stored string) (finding, error) {
 // absentMarker is the one member of the set that stands for a key that Load did not find.
 const absentMarker = "ember:absent"
 
-func (c *Cache[V]) aging(entry *keyspace.Entry, now func() int64) bool {
+func (c *Cache[V]) aging(deadline int64, now func() int64) bool {
 	ahead := c.options.RefreshAhead
-	return ahead > 0 && entry.Deadline() != 0 && ttlUntil(entry.Deadline(), now()) <= ahead
+	return ahead > 0 && deadline != 0 && ttlUntil(deadline, now()) <= ahead
 }
 
 // Set stores a value for the cache's TTL.

@@ -21,7 +21,7 @@ const (
 
 // Del deletes keys, and returns how many existed.
 func (c Commands) Del(keys ...string) (deleted int, err error) {
-	err = c.keys(keys...).Write(func(e *engine.Edit) error {
+	err = c.scope().WriteKeys(keys, func(e *engine.Edit) error {
 		for _, key := range keys {
 			if e.Delete(key) {
 				deleted++
@@ -42,7 +42,7 @@ func (c Commands) Exists(keys ...string) (int, error) { return c.countKeys(keys,
 func (c Commands) Touch(keys ...string) (int, error) { return c.countKeys(keys, true) }
 
 func (c Commands) countKeys(keys []string, touch bool) (found int, err error) {
-	err = c.keys(keys...).Read(func(v engine.View) error {
+	err = c.scope().ReadKeys(keys, func(v engine.View) error {
 		v = v.Touching(touch)
 		for _, key := range keys {
 			if v.Entry(key) != nil {

@@ -13,9 +13,10 @@ import (
 
 // Get returns the string at key, or [ErrNotFound].
 func (c Commands) Get(key string) (value string, err error) {
-	if entry, ok := c.scope().Peek(key); entry != nil {
-		return entry.Inline(), nil
-	} else if ok {
+	switch value, _, seen := c.scope().Peek(key); seen {
+	case engine.Present:
+		return value, nil
+	case engine.Absent:
 		return "", ErrNotFound
 	}
 	err = c.read(key, func(v engine.View) (err error) {

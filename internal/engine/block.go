@@ -141,7 +141,7 @@ func (w *waiter) finish(ticket uint64, failure error) {
 func (g *Engine) enqueue(w *waiter) {
 	w.Keys = slices.Compact(slices.Sorted(slices.Values(w.Keys)))
 	for _, key := range w.Keys {
-		s := g.shardOf(g.seed.Hash(key))
+		s := g.shardFor(key)
 		if s.waiting == nil {
 			s.waiting = &waitlist{queues: map[place]*queue{}}
 		}
@@ -157,7 +157,7 @@ func (g *Engine) enqueue(w *waiter) {
 
 func (g *Engine) dequeue(w *waiter) {
 	for i, key := range w.Keys {
-		s := g.shardOf(g.seed.Hash(key))
+		s := g.shardFor(key)
 		q := s.waiting.queues[place{w.db, key}]
 		if q.waiters.Remove(w.places[i]); q.waiters.Len() == 0 {
 			delete(s.waiting.queues, place{w.db, key})
@@ -199,7 +199,7 @@ func (e *Edit) serve() {
 }
 
 func (e *Edit) serveKey(at place) {
-	s := e.g.shardOf(e.hash(at.key))
+	s := e.g.shardFor(at.key)
 	if s.reach == 0 || s.waiting.queues[at] == nil {
 		return
 	}
@@ -244,7 +244,7 @@ func (g *Engine) awaited() (places []place) {
 // failWaiters ends the chosen waits with err. All shards are held.
 func (g *Engine) failWaiters(err error, chosen func(*waiter) bool) {
 	for _, at := range g.awaited() {
-		q := g.shardOf(g.seed.Hash(at.key)).waiting.queues[at]
+		q := g.shardFor(at.key).waiting.queues[at]
 		if q == nil {
 			continue
 		}

@@ -25,15 +25,8 @@ func (sc Scope) begin(set uint64, mayOnlyRead bool) (e *Edit, err error) {
 	} else if log := e.g.log; log != nil && log.Err() != nil {
 		e.out = nil // every write in it will be refused, so it is a read, and has no record to wait for
 	}
-	e.db, e.origin, e.state = sc.db, sc.session.Origin, sc.view().state
+	e.db, e.origin, e.state = sc.db, sc.session.Origin, sc.session.flags()
 	return e, nil
-}
-
-func (s *Session) refusal() error {
-	if s.ReadOnly {
-		return errs.ReadOnly
-	}
-	return s.Engine.refusal(s.Term)
 }
 
 func (g *Engine) begin(set uint64) (*Edit, error) {
@@ -171,7 +164,8 @@ func (e *Edit) release() {
 		e.written.last, e.written.earlier = nil, recycle(e.written.earlier)
 	}
 	e.openSize, e.mayEvict = 0, false
-	e.now, e.origin, e.state, e.lastKey = 0, 0, 0, ""
+	e.now, e.origin, e.state = 0, 0, 0
+	e.at.forget()
 	if s := e.retainer; s != nil {
 		s.retained, e.retainer = e, nil
 		return

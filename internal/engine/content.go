@@ -63,8 +63,10 @@ func (c *Content) Vacant() bool {
 func (c *Content) entry(data *keyspace.Shard, key string, deadline int64) *keyspace.Entry {
 	value := c.value()
 	if value == nil {
-		if len(key)+len(c.Text) <= keyspace.MaxInline {
-			return keyspace.NewInline(key, c.Text, uint8(Plain), deadline)
+		if fitsInline(key, len(c.Text)) {
+			entry, room := data.NewInline(key, len(c.Text), uint8(Plain), deadline, false)
+			copy(room, c.Text)
+			return entry
 		}
 		value = boxedString(c.Text, Plain)
 	}
@@ -73,43 +75,36 @@ func (c *Content) entry(data *keyspace.Shard, key string, deadline int64) *keysp
 
 // Restore replaces key with content that is not vacant and that nothing else holds. It admits it, and notifies.
 func (e *Edit) Restore(key string, c Content, deadline int64) error {
-	hash := e.hash(key)
-	entry := c.entry(&e.g.shardOf(hash).data, key, deadline)
+	entry := c.entry(&e.seek(e.db, key).shard.data, key, deadline)
 	e.openSize = 0
 	if err := e.AdmitBytes(entry.Size()); err != nil {
 		return err
 	}
-	old := e.current(e.db, hash, key)
+	old := e.current(e.db, key).Entry
 	if !entry.IsInline() {
 		entry.SetDraft(e.undoable)
 	}
-	e.put(e.db, hash, entry)
+	e.put(entry)
 	e.announce(e.db, event.New, key)
 	if e.out != nil {
 		dumpOver(e.out.At(e.db, key), entry)
 	}
 	if e.Notify(event.Restore, key); old != nil {
-		e.announceReplaced(e.db, key, old, entry)
+		e.announceReplaced(old.Kind(), entry.Kind())
 	}
 	return nil
 }
 
 // SetIdleTime tells eviction how many seconds ago key was used, if the policy goes by that.
 func (e *Edit) SetIdleTime(key string, seconds int64) {
-	if u, mark := e.mark(key); mark != nil {
-		u.SetIdleTime(mark, seconds)
+	if mark := e.seek(e.db, key).Mark; mark != nil {
+		e.g.usage.Load().SetIdleTime(mark, seconds)
 	}
 }
 
 // SetFrequency tells eviction how often key is used, if the policy goes by that.
 func (e *Edit) SetFrequency(key string, n uint8) {
-	if u, mark := e.mark(key); mark != nil {
-		u.SetFrequency(mark, n)
+	if mark := e.seek(e.db, key).Mark; mark != nil {
+		e.g.usage.Load().SetFrequency(mark, n)
 	}
-}
-
-func (e *Edit) mark(key string) (*usage, *keyspace.Mark) {
-	u, hash := e.g.usage.Load(), e.hash(key)
-	_, mark := e.g.shardOf(hash).data.Find(e.db, hash, key, u.era)
-	return u, mark
 }

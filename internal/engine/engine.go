@@ -3,6 +3,7 @@ package engine
 import (
 	"math/rand/v2"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/ember/ember/internal/clock"
 	"github.com/ember/ember/internal/errs"
@@ -27,6 +28,7 @@ type Config struct {
 // It starts as a follower, which changes only by Apply and expires nothing.
 // Lead makes it take writes.
 type Engine struct {
+	_      [cacheLine - 8]byte // the allocator puts a header of 8 bytes first
 	shards [keyspace.Shards]shard
 
 	seed   keyspace.Seed
@@ -56,19 +58,27 @@ type Engine struct {
 	notifier     notifier
 }
 
+// A shard starts on a cache line, which has all that every write changes: the lock, and the head of data.
 type shard struct {
+	shardState
+	_ [(cacheLine - unsafe.Sizeof(shardState{})%cacheLine) % cacheLine]byte
+}
+
+const cacheLine = 64
+
+type shardState struct {
 	mu seqlock.Lock
 	// reach is the set of shards that callers blocked on keys here need to be served.
-	reach   uint64
-	waiting *waitlist
-	edit    *Edit // serves whoever holds this as the lowest of their shards
-	data    keyspace.Shard
+	reach uint64
+	edit  *Edit // serves whoever holds this as the lowest of their shards
+	data  keyspace.Shard
 
-	salts            uint64
 	granted          int64 // its part of the memory limit
 	pinned           int64 // its part of memory.pinned
 	expired, evicted int64
+	salts            uint64
 	lfu              evict.Shard
+	waiting          *waitlist
 	leases           map[place][]*Lease
 }
 

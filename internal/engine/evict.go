@@ -54,18 +54,19 @@ func (e *Edit) roll(n uint64) uint64 {
 	return x
 }
 
-func (e *Edit) markStored(db int, hash uint64, entry *keyspace.Entry, mark *keyspace.Mark, isNew bool) {
-	u, s := e.g.usage.Load(), e.g.shardOf(hash)
+func (e *Edit) markStored(isNew bool) {
+	at := &e.at
+	u, s, entry := e.g.usage.Load(), at.shard, at.Entry
 	var size int64
 	if entry.Kind() == keyspace.String {
 		size = entry.Size()
 	}
-	u.Stored(mark, isNew, size, hash, &s.lfu)
+	u.Stored(at.Mark, isNew, size, at.Hash, &s.lfu)
 	if !isNew {
 		return
 	}
 	if u.policy.ByFrequency() {
-		s.lfu.Enter(db, hash, s.data.Keys())
+		s.lfu.Enter(at.DB, at.Hash, s.data.Keys())
 	}
 	if e.roll(uint64(s.data.Keys())) == 0 {
 		u.Tick()
@@ -125,12 +126,10 @@ func (e *Edit) pickDB(s *shard, timedOnly bool) (db int, ok bool) {
 
 func (e *Edit) evict(v victim) {
 	key := v.Entry.Key()
-	hash := e.g.seed.Hash(key)
-	s := e.g.shardOf(hash)
-	e.erase(v.db, hash, key)
-	if e.Passed(v.Entry.Deadline()) {
-		e.notify(v.db, event.Expired, key)
-		s.expired++
+	at := e.seek(v.db, key)
+	s, hash := at.shard, at.Hash
+	if e.erase(); e.Passed(v.Entry.Deadline()) {
+		e.countExpired()
 	} else {
 		e.notify(v.db, event.Evicted, key)
 		s.evicted++

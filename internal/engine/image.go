@@ -118,7 +118,7 @@ func (im *Image) Dump(shard int, emit func(payload []byte) error) error {
 
 func dumpEntry(w *effect.Writer, entry *keyspace.Entry) {
 	if entry.IsInline() {
-		w.Add(effect.SetString).Str(entry.Inline()).Int(int64(entry.Form())).Int(entry.Deadline())
+		w.Add(effect.SetString).Str(entry.Borrow()).Int(int64(entry.Form())).Int(entry.Deadline())
 		return
 	}
 	entry.Value().(Value).dump(w)

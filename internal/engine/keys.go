@@ -8,12 +8,11 @@ import (
 
 // Delete removes key with the event "del", and reports whether it was there.
 func (e *Edit) Delete(key string) bool {
-	hash := e.hash(key)
-	if e.current(e.db, hash, key) == nil {
+	if e.current(e.db, key).Entry == nil {
 		e.breakLeases(place{e.db, key}) // there is no event to do it
 		return false
 	}
-	e.erase(e.db, hash, key)
+	e.erase()
 	e.Notify(event.Del, key)
 	return true
 }
@@ -28,8 +27,9 @@ func (e *Edit) store(key string, value Value, op event.Op) error {
 	if err := e.AdmitOver(key, value.Size()); err != nil {
 		return err
 	}
-	hash := e.hash(key)
-	e.overwrite(e.db, hash, key, e.box(hash, key, value, 0))
+	e.seek(e.db, key)
+	e.overwriting(value.Kind())
+	e.put(e.box(value, 0))
 	if e.out != nil {
 		value.dump(e.out.At(e.db, key).Add(effect.Delete))
 	}
@@ -39,19 +39,24 @@ func (e *Edit) store(key string, value Value, op event.Op) error {
 
 // SetDeadline gives a key that exists a deadline, or with 0 takes it away. The caller notifies.
 func (e *Edit) SetDeadline(key string, deadline int64) {
-	hash := e.hash(key)
-	if entry := e.current(e.db, hash, key); entry != nil {
-		e.put(e.db, hash, e.relabel(entry, hash, key, deadline))
-		e.out.At(e.db, key).Add(effect.Deadline).Int(deadline)
+	switch at := e.current(e.db, key); {
+	case at.Entry == nil:
+		return
+	case !e.undoable && at.shard.data.Retime(&at.Place, deadline):
+		e.stored(false)
+	default:
+		e.putLike(at.Entry, deadline)
 	}
+	e.out.At(e.db, key).Add(effect.Deadline).Int(deadline)
 }
 
-// relabel returns an entry with the value of another, under a key and a deadline.
-func (e *Edit) relabel(entry *keyspace.Entry, hash uint64, key string, deadline int64) *keyspace.Entry {
+// putLike stores the value of another entry at the cursor, with a deadline.
+func (e *Edit) putLike(entry *keyspace.Entry, deadline int64) {
 	if entry.IsInline() {
-		return e.stringEntry(hash, key, entry.Inline(), settledForm(entry), deadline)
+		e.putNewString(entry.Borrow(), settledForm(entry), deadline)
+	} else {
+		e.put(entry.Rebox(e.at.key, deadline))
 	}
-	return entry.Rebox(key, deadline)
 }
 
 // A Transfer is one of the ways in which a value gets to another key.
@@ -67,7 +72,7 @@ const (
 // Transfer gives the value and the deadline of src, which exists, to another
 // key, dst in database db, whatever is there. It notifies, and copies no collection.
 func (e *Edit) Transfer(how Transfer, src string, db int, dst string) {
-	entry, old := e.transfer(how == Copy, src, db, dst)
+	old := e.transfer(how == Copy, src, db, dst)
 	switch how {
 	case Rename:
 		e.Notify(event.RenameFrom, src)
@@ -79,25 +84,31 @@ func (e *Edit) Transfer(how Transfer, src string, db int, dst string) {
 		e.notify(db, event.CopyTo, dst)
 	}
 	if old != nil {
-		e.announceReplaced(db, dst, old, entry)
+		e.announceReplaced(old.Kind(), e.at.Entry.Kind())
 	}
 }
 
-func (e *Edit) transfer(keep bool, src string, db int, dst string) (entry, old *keyspace.Entry) {
-	from, to := e.hash(src), e.hash(dst)
-	old = e.current(db, to, dst)
-	entry = e.current(e.db, from, src)
-	code := effect.MoveTo
-	if keep {
-		code, entry = effect.CopyTo, entry.Shared()
-		e.put(e.db, from, entry)
-	} else {
-		e.remove(e.db, from, src)
+// transfer returns what dst held, and leaves the cursor there.
+func (e *Edit) transfer(keep bool, src string, db int, dst string) (old *keyspace.Entry) {
+	entry, code := e.current(e.db, src).Entry, effect.CopyTo
+	switch {
+	case !keep:
+		code = effect.MoveTo
+		e.remove()
+	case entry.IsInline():
+		e.stored(false)
+	default:
+		entry = entry.Shared()
+		e.put(entry)
 	}
-	e.put(db, to, e.relabel(entry, to, dst, entry.Deadline()))
+	if old = e.current(db, dst).Entry; !keep && src == dst {
+		e.put(entry)
+	} else {
+		e.putLike(entry, entry.Deadline())
+	}
 	e.out.At(e.db, src).Add(code).Str(dst).Int(int64(db))
 	e.announce(db, event.New, dst)
-	return entry, old
+	return old
 }
 
 // Flush empties a database, and notifies. It needs a claim of All.

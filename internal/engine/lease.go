@@ -31,7 +31,7 @@ func (sc Scope) Hold(key string, fn func(*Edit) error) error {
 
 // Lease takes a lease on key, which EndLease must end.
 func (e *Edit) Lease(key string) *Lease {
-	l, s := &Lease{at: place{e.db, strings.Clone(key)}}, e.g.shardOf(e.hash(key))
+	l, s := &Lease{at: place{e.db, strings.Clone(key)}}, e.g.shardFor(key)
 	if s.leases == nil {
 		s.leases = map[place][]*Lease{}
 	}
@@ -45,7 +45,7 @@ func (l *Lease) Broken() bool { return l.broken.Load() }
 
 // EndLease forgets a lease.
 func (g *Engine) EndLease(l *Lease) {
-	s := g.shardOf(g.seed.Hash(l.at.key))
+	s := g.shardFor(l.at.key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.leases[l.at] = slices.DeleteFunc(s.leases[l.at], func(other *Lease) bool { return other == l })
@@ -57,7 +57,7 @@ func (g *Engine) EndLease(l *Lease) {
 
 func (e *Edit) breakLeases(at place) {
 	if e.g.leases.Load() > 0 {
-		for _, l := range e.g.shardOf(e.hash(at.key)).leases[at] {
+		for _, l := range e.g.shardFor(at.key).leases[at] {
 			l.broken.Store(true)
 		}
 	}

@@ -243,11 +243,10 @@ func (v View) markOf(key string) (u *usage, mark uint32, err error) {
 	if v.Touching(false).Entry(key) == nil {
 		return nil, 0, errs.NotFound
 	}
-	u, hash := v.g.usage.Load(), v.hash(key)
-	if _, m := v.g.shardOf(hash).data.Find(v.db, hash, key, u.era); m != nil {
+	if _, m := v.find(key); m != nil {
 		mark = m.Load()
 	}
-	return u, mark, nil
+	return v.g.usage.Load(), mark, nil
 }
 
 // Frequency returns about how often key has been used lately.

@@ -115,7 +115,7 @@ func (b *Builder) fill(shard int) error {
 			}
 			runtime.KeepAlive(touched)
 			for _, p := range batch {
-				if old, _ := data.Put(db, p.hash, p.entry); old != nil {
+				if old := data.Store(db, p.hash, p.entry); old != nil {
 					return fmt.Errorf("%w: key %.200q comes twice in database %d", errs.Corrupt, old.Key(), db)
 				}
 			}
@@ -268,7 +268,8 @@ func (l *load) apply(e *Edit) {
 		}
 		for db := range keyspace.Databases {
 			for entry := range from.All(db) {
-				e.put(db, g.seed.Hash(entry.Key()), entry)
+				e.seek(db, entry.Key())
+				e.put(entry)
 			}
 		}
 	}

@@ -14,6 +14,8 @@ func bitOf(hash uint64) uint64 { return 1 << keyspace.ShardOf(hash) }
 
 func (g *Engine) shardOf(hash uint64) *shard { return &g.shards[keyspace.ShardOf(hash)] }
 
+func (g *Engine) shardFor(key string) *shard { return g.shardOf(g.seed.Hash(key)) }
+
 func (g *Engine) first(set uint64) *shard {
 	return &g.shards[bits.TrailingZeros64(set)%keyspace.Shards]
 }

@@ -132,13 +132,12 @@ func (g *Engine) reapShard(i int, now int64) (next int64, slots int) {
 // reap deletes an entry that is due, or the parts of it that are.
 func (e *Edit) reap(entry *keyspace.Entry) {
 	key := entry.Key()
-	hash := e.hash(key)
-	if e.current(e.db, hash, key) == nil {
+	if e.current(e.db, key).Entry == nil {
 		return
 	}
 	entry.Value().(expiring).reap(e, key)
-	if rest := e.current(e.db, hash, key); rest != nil {
-		e.put(e.db, hash, rest) // schedules it again
+	if rest := e.current(e.db, key).Entry; rest != nil {
+		e.put(rest) // schedules it again
 	}
 }
 

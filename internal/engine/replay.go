@@ -78,25 +78,18 @@ func (e *Edit) replay(payload []byte) error {
 			err = e.replayKeyspace(&r)
 		case effect.Strings:
 			err = e.replayString(&r)
-
 		case effect.Lists:
 			err = e.replayList(&r)
-
 		case effect.Sets:
 			err = e.replaySet(&r)
-
 		case effect.Hashes:
 			err = e.replayHash(&r)
-
 		case effect.SortedSets:
 			err = e.replayZSet(&r)
-
 		case effect.Streams:
 			err = e.replayStream(&r)
-
 		case effect.Libraries:
 			e.replayLibrary(&r)
-
 		default:
 			err = errs.Invalid
 		}
@@ -119,8 +112,8 @@ func (e *Edit) replayKeyspace(r *effect.Reader) error {
 		}
 		e.announce(r.DB, event.Op(n), r.Key)
 	case effect.Delete:
-		if hash := e.hash(r.Key); e.current(r.DB, hash, r.Key) != nil {
-			e.remove(r.DB, hash, r.Key)
+		if e.current(r.DB, r.Key).Entry != nil {
+			e.remove()
 		}
 	case effect.Deadline:
 		e.SetDeadline(r.Key, n)
@@ -137,7 +130,7 @@ func (e *Edit) replayKeyspace(r *effect.Reader) error {
 		}
 		e.swap(r.DB, int(n))
 	case effect.Reserve:
-		e.g.shardOf(e.hash(r.Key)).data.Reserve(r.DB, int(min(max(n, 0), maxReserve)))
+		e.g.shardFor(r.Key).data.Reserve(r.DB, int(min(max(n, 0), maxReserve)))
 	}
 	return nil
 }

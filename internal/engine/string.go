@@ -34,7 +34,8 @@ func Encoding(entry *keyspace.Entry) string {
 	if !entry.IsInline() {
 		return entry.Value().(Value).Encoding()
 	}
-	return Form(entry.Form()).encoding(entry.Inline(), len(entry.Key())+len(entry.Inline()) <= maxEmbedded)
+	text := entry.Borrow()
+	return Form(entry.Form()).encoding(text, len(entry.Key())+len(text) <= maxEmbedded)
 }
 
 func (f Form) encoding(text string, short bool) string {
@@ -86,8 +87,10 @@ func SourceOf(entry *keyspace.Entry) (bitmap.Source, error) {
 	switch {
 	case entry == nil:
 		return bitmap.Source{}, errs.NotFound
+	case entry.IsInline() && entry.Lent():
+		return bitmap.Flat(entry.Borrow()), nil
 	case entry.IsInline():
-		return bitmap.Flat(entry.Inline()), nil
+		return bitmap.Borrowed(entry.Borrow()), nil
 	case entry.Kind() != keyspace.String:
 		return bitmap.Source{}, errs.WrongType
 	}
@@ -97,7 +100,7 @@ func SourceOf(entry *keyspace.Entry) (bitmap.Source, error) {
 // StringOf returns the string in an entry, which stays valid for ever. A nil entry gives errs.NotFound.
 func StringOf(entry *keyspace.Entry) (string, error) {
 	if entry != nil && entry.IsInline() {
-		return entry.Inline(), nil
+		return entry.Lend(), nil
 	}
 	s, err := SourceOf(entry)
 	return s.String(), err
@@ -122,11 +125,43 @@ func (v View) StrLen(key string) (int, error) {
 	return s.Len(), err
 }
 
-func (e *Edit) stringEntry(hash uint64, key, value string, form Form, deadline int64) *keyspace.Entry {
-	if len(key)+len(value) <= keyspace.MaxInline {
-		return keyspace.NewInline(key, value, uint8(form), deadline)
+func fitsInline(key string, length int) bool { return length <= keyspace.MaxInline-len(key) }
+
+// putString stores a copy of value at the cursor: in the entry that is there, if that may be edited.
+func (e *Edit) putString(value string, form Form, deadline int64) {
+	if room, ok := e.reopen(len(value), form, deadline); ok {
+		copy(room, value)
+	} else {
+		e.putNewString(value, form, deadline)
 	}
-	return e.box(hash, key, boxedString(value, form), deadline)
+}
+
+// reopen is [keyspace.Shard.Reopen] at the cursor. What a transaction may need back is not edited.
+func (e *Edit) reopen(length int, form Form, deadline int64) (room []byte, ok bool) {
+	at := &e.at
+	if at.Entry == nil || e.undoable || !fitsInline(at.key, length) {
+		return nil, false
+	}
+	if room, ok = at.shard.data.Reopen(&at.Place, length, uint8(form), deadline); ok {
+		e.stored(false)
+	}
+	return room, ok
+}
+
+func (e *Edit) putNewString(value string, form Form, deadline int64) {
+	if fitsInline(e.at.key, len(value)) {
+		copy(e.putInline(len(value), form, deadline), value)
+	} else {
+		e.put(e.box(boxedString(value, form), deadline))
+	}
+}
+
+// putInline stores a new inline entry at the cursor, and returns its value to be filled in.
+func (e *Edit) putInline(length int, form Form, deadline int64) []byte {
+	at := &e.at
+	entry, room := at.shard.data.NewInline(at.key, length, uint8(form), deadline, at.Entry != nil || form == Raw)
+	e.put(entry)
+	return room
 }
 
 func boxedString(value string, form Form) Value {
@@ -138,20 +173,21 @@ func boxedString(value string, form Form) Value {
 
 // SetString replaces whatever is at key with a string, as SET does. A deadline of 0 is none. The caller notifies.
 func (e *Edit) SetString(key, value string, form Form, deadline int64) {
-	hash := e.hash(key)
-	e.overwrite(e.db, hash, key, e.stringEntry(hash, key, value, form, deadline))
+	e.seek(e.db, key)
+	e.overwriting(keyspace.String)
+	e.putString(value, form, deadline)
 	e.recordString(key, value, form, deadline)
 }
 
 // UpdateString changes or creates the string at key and keeps its deadline, as INCR does. The caller notifies.
 func (e *Edit) UpdateString(key, value string, form Form) {
-	hash, deadline := e.hash(key), int64(0)
-	if old := e.current(e.db, hash, key); old != nil {
+	var deadline int64
+	if old := e.current(e.db, key).Entry; old != nil {
 		deadline = old.Deadline()
 	} else {
 		e.announce(e.db, event.New, key)
 	}
-	e.put(e.db, hash, e.stringEntry(hash, key, value, form, deadline))
+	e.putString(value, form, deadline)
 	e.recordString(key, value, form, deadline)
 }
 
@@ -171,10 +207,10 @@ func (e *Edit) replayString(r *effect.Reader) error {
 	if uint64(r.Int[0]) > uint64(Raw) || len(r.Str[0]) > MaxString {
 		return errs.Invalid
 	}
-	hash := e.hash(r.Key)
-	if e.put(e.db, hash, e.stringEntry(hash, r.Key, r.Str[0], Form(r.Int[0]), r.Int[1])) == nil {
+	if e.seek(e.db, r.Key).Entry == nil {
 		e.announce(e.db, event.New, r.Key)
 	}
+	e.putString(r.Str[0], Form(r.Int[0]), r.Int[1])
 	return nil
 }
 

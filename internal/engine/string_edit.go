@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"unsafe"
-
 	"github.com/ember/ember/internal/bitmap"
 	"github.com/ember/ember/internal/effect"
 	"github.com/ember/ember/internal/errs"
@@ -10,14 +8,9 @@ import (
 	"github.com/ember/ember/internal/keyspace"
 )
 
-const (
-	// maxRewritten is the longest string that an edit replaces whole. Pages
-	// would add half as much again to its size, and save little time.
-	maxRewritten = 512
-	// minCounted is the length from which a string that is set whole gets its
-	// ones counted as it is copied, so that BITCOUNT never reads more than this.
-	minCounted = 512 << 10
-)
+// minCounted is the length from which a string that is set whole gets its
+// ones counted as it is copied, so that BITCOUNT never reads more than this.
+const minCounted = 512 << 10
 
 // A pagedString is a string that is edited in place.
 type pagedString struct{ *bitmap.Bitmap }
@@ -82,7 +75,7 @@ func (h *StringHandle) Notify(op event.Op) { h.e.Notify(op, h.key) }
 // even if nothing changes. That is no effect.
 func (h *StringHandle) MarkRaw() {
 	if h.Exists() && h.entry.IsInline() && Form(h.entry.Form()) != Raw {
-		h.rewrite(h.entry.Inline())
+		h.patch(0, "")
 	}
 }
 
@@ -108,8 +101,9 @@ func (h *StringHandle) SetBit(offset int64, on bool) {
 	if on {
 		bit = 1
 	}
-	if h.rewrites(at + 1) {
-		h.patch(at, string(h.text.WithField(make([]byte, 0, 1), offset, 1, uint64(bit))))
+	if mask := byte(0x80) >> (offset % 8); h.staysInline(at + 1) {
+		text := h.inline(at + 1)
+		text[at] = text[at]&^mask | mask*byte(bit)
 	} else {
 		h.pages(at, at+1).SetBit(offset, on)
 		h.changed()
@@ -117,25 +111,44 @@ func (h *StringHandle) SetBit(offset int64, on bool) {
 	h.record().Add(effect.StringBit).Int(offset).Int(bit)
 }
 
-// rewrites reports whether an edit that ends at a byte offset replaces the string whole.
-func (h *StringHandle) rewrites(end int) bool { return max(h.text.Len(), end) <= maxRewritten }
+// staysInline reports whether the string is an inline entry after an edit that ends at a byte offset.
+func (h *StringHandle) staysInline(end int) bool { return fitsInline(h.key, max(h.text.Len(), end)) }
 
 func (h *StringHandle) patch(offset int, data string) {
-	end := offset + len(data)
-	if !h.rewrites(end) {
+	if end := offset + len(data); h.staysInline(end) {
+		copy(h.inline(end)[offset:], data)
+	} else {
 		h.pages(offset, end).Write(offset, data)
 		h.changed()
-		return
 	}
-	var buf [maxRewritten]byte
-	length := max(copy(buf[:], h.text.View()), end)
-	copy(buf[offset:], data)
-	h.rewrite(unsafe.String(&buf[0], length)) // which copies it
+}
+
+// inline returns the bytes of the string to be edited, padded with zeros up to end.
+func (h *StringHandle) inline(end int) []byte {
+	old, deadline := h.text.View(), h.deadline()
+	h.arrive()
+	text, ok := h.e.reopen(max(len(old), end), Raw, deadline)
+	if ok {
+		clear(text[len(old):])
+	} else {
+		text = h.e.putInline(max(len(old), end), Raw, deadline)
+		copy(text, old)
+	}
+	h.refresh()
+	return text
 }
 
 // rewrite stores a copy of text in the place of the string, and records no effect.
 func (h *StringHandle) rewrite(text string) {
-	h.replace(h.e.stringEntry(h.hash, h.key, text, Raw, h.deadline()))
+	h.arrive()
+	h.e.putString(text, Raw, h.deadline())
+	h.refresh()
+}
+
+// refresh makes the handle one on the string that was just stored.
+func (h *StringHandle) refresh() {
+	h.entry = h.e.at.Entry
+	h.value, _ = h.entry.Value().(Value)
 	h.text, _ = SourceOf(h.entry)
 }
 

@@ -53,7 +53,7 @@ func (sc Scope) Transact(o TxOptions, fn func(Scope) error) error {
 		return fn(tx.session.In(sc.db))
 	}
 	if o.ReadOnly {
-		return claim.Read(run)
+		return claim.Read(func(v View) error { return run(v.stopped()) })
 	}
 	e, err := sc.begin(max(claim.shards, 1), !o.Undo)
 	if err != nil {
@@ -187,9 +187,9 @@ func (e *Edit) revert() {
 			step.inverse()
 			restored = step.after
 		case step.before != nil:
-			data.Put(step.db, step.hash, step.before)
+			data.Store(step.db, step.hash, step.before)
 		default:
-			data.Delete(step.db, step.hash, step.after.Key())
+			data.Remove(step.db, step.hash, step.after.Key())
 		}
 		if restored != nil && data.Owns(restored) {
 			data.Edited(step.db, step.hash, restored)

@@ -63,13 +63,10 @@ func open[V Value](h *handle, e *Edit, key string, fresh func() V) (value V, err
 
 // locate makes a zero handle one on whatever is at key, not yet ready to edit.
 func (h *handle) locate(e *Edit, key string) {
-	hash, usage := e.hash(key), e.g.usage.Load()
-	h.e, h.key, h.hash = e, key, hash
-	entry, mark := e.g.shardOf(hash).data.Find(e.db, hash, key, usage.era)
-	if entry != nil && entry.Mortal() {
-		entry = e.unlessExpired(e.db, hash, key, entry)
-	}
-	if h.entry = entry; entry == nil {
+	at := e.current(e.db, key)
+	entry := at.Entry
+	h.e, h.key, h.hash, h.entry = e, key, at.Hash, entry
+	if entry == nil {
 		e.openSize = int64(len(key))
 		return
 	}
@@ -77,11 +74,11 @@ func (h *handle) locate(e *Edit, key string) {
 		return
 	}
 	h.value = entry.Value().(Value)
-	if mark != nil {
-		usage.Used(mark)
+	if at.Mark != nil {
+		e.g.usage.Load().Used(at.Mark)
 	}
 	if e.g.memory.active {
-		e.written.add(entry, e.db, hash)
+		e.written.add(entry, e.db, at.Hash)
 		e.openSize = entry.Size()
 	}
 }
@@ -94,16 +91,17 @@ func (h *handle) own() {
 }
 
 // become stores another form of the same contents, which is no effect. An absent key is created.
-func (h *handle) become(value Value) { h.replace(h.e.box(h.hash, h.key, value, h.deadline())) }
+func (h *handle) become(value Value) {
+	h.arrive()
+	h.entry, h.value = h.e.box(value, h.deadline()), value
+	h.e.put(h.entry)
+}
 
-// replace stores entry at the key, and records no effect.
-func (h *handle) replace(entry *keyspace.Entry) {
-	if h.entry == nil {
+// arrive brings the edit's cursor to the key, for an entry to be stored there.
+func (h *handle) arrive() {
+	if h.e.seek(h.e.db, h.key).Entry == nil {
 		h.e.announce(h.e.db, event.New, h.key)
 	}
-	h.entry = entry
-	h.value, _ = entry.Value().(Value)
-	h.e.put(h.e.db, h.hash, entry)
 }
 
 // deadline returns that of the key, or 0 if it has none or is absent.
@@ -161,7 +159,8 @@ func (h *handle) dropIfVacant() bool {
 	if h.entry == nil || h.entry.IsInline() || !h.value.vacant() {
 		return false
 	}
-	h.e.remove(h.e.db, h.hash, h.key)
+	h.e.seek(h.e.db, h.key)
+	h.e.remove()
 	h.entry = nil
 	return true
 }

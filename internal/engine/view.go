@@ -13,38 +13,42 @@ import (
 // A View reads the keys that a command has claimed, and hides those that have
 // expired. It and what it returns are valid until the command returns.
 type View struct {
-	// The compiler keeps a struct of up to four fields in registers, so the time and the flags share one.
+	// The compiler keeps a struct of up to four fields in registers, so the last has several jobs.
 	g     *Engine
 	edit  *Edit // the edit that this view is a part of, if any
 	db    int
-	state int64 // the time, if it is fixed, above the flags
+	state int64 // the flags; around them the hash of the only key, or above them the time if it is fixed
 }
 
+// The flags take bits of a hash that place nothing.
 const (
-	quiet = 1 << iota
+	quiet = 1 << (8 + iota)
 	noTouch
 	timeless // nothing counts as expired
-	flagBits = iota
+	hashed   // the state holds a hash
+
+	allFlags  = quiet | noTouch | timeless | hashed
+	timeShift = 12
 )
 
-func (sc Scope) view() View {
-	v := View{g: sc.session.Engine, db: sc.db}
-	if sc.session.Term != 0 {
-		v.state = timeless
-	}
-	return v.Touching(!sc.session.NoTouch)
+func (sc Scope) view() View { return View{g: sc.session.Engine, db: sc.db, state: sc.session.flags()} }
+
+// stopped returns a view of several keys whose time stands still.
+func (v View) stopped() View {
+	v.state = v.state&allFlags | v.Now()<<timeShift
+	return v
 }
 
 // Now returns the command's time in Unix milliseconds. It stands still during a write or a transaction.
 func (v View) Now() int64 {
-	switch now := v.state >> flagBits; {
-	case now != 0:
-		return now
+	switch now := v.state >> timeShift; {
 	case v.edit != nil:
 		if v.edit.now == 0 {
 			v.edit.now = v.g.millis()
 		}
 		return v.edit.now
+	case now != 0 && v.state&hashed == 0:
+		return now
 	}
 	return v.g.millis()
 }
@@ -83,18 +87,23 @@ func (v View) Rand() *rand.Rand { return v.g.rng }
 // Packing returns the sizes up to which values are packed.
 func (v View) Packing() *Packing { return v.g.packing.Load() }
 
-func (v View) hash(key string) uint64 {
-	if v.edit != nil && len(key) > 0 && key == v.edit.lastKey {
-		return v.edit.lastHash
+// find returns the entry at key, expired or not, and its mark.
+func (v View) find(key string) (*keyspace.Entry, *keyspace.Mark) {
+	hash := uint64(v.state)
+	switch {
+	case v.edit != nil:
+		at := v.edit.seek(v.db, key)
+		return at.Entry, at.Mark
+	case v.state&hashed == 0:
+		hash = v.g.seed.Hash(key)
 	}
-	return v.g.seed.Hash(key)
+	data := &v.g.shardOf(hash).data
+	return data.Find(v.db, hash, key, data.Era())
 }
 
 // Entry returns the entry at key, or nil.
 func (v View) Entry(key string) *keyspace.Entry {
-	hash := v.hash(key)
-	usage := v.g.usage.Load()
-	entry, mark := v.g.shardOf(hash).data.Find(v.db, hash, key, usage.era)
+	entry, mark := v.find(key)
 	if entry != nil && entry.Mortal() && !v.visible(entry) {
 		entry = nil
 	}
@@ -102,7 +111,7 @@ func (v View) Entry(key string) *keyspace.Entry {
 	case v.state&quiet != 0:
 	case entry != nil:
 		if v.g.hits.Inc(); mark != nil && v.state&noTouch == 0 {
-			usage.Read(mark)
+			v.g.usage.Load().Read(mark)
 		}
 	default:
 		v.missed(key)

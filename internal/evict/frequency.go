@@ -42,6 +42,9 @@ func (f frequency) count(now uint32) uint32 {
 }
 
 func (f frequency) used(now uint32) uint32 {
+	if (uint32(f)^now)&tickMask == 0 { // the usual case for a key that is used often
+		return min(uint32(f)>>countShift+oneUse, maxCount)<<countShift | uint32(f)&(1<<countShift-1)
+	}
 	return min(f.count(now)+oneUse, maxCount)<<countShift | uint32(f)&weightMask | now&tickMask
 }
 

@@ -7,41 +7,42 @@ import (
 
 // Check returns an error if one of the shard's invariants is broken.
 func (s *Shard) Check() error {
-	var bytes, timed int64
+	var bytes int64
+	keys := 0
 	for db := range s.tables {
 		if t := s.tables[db].Load(); t != nil {
-			if err := t.check(s.seed); err != nil {
+			if err := s.checkTable(db, t); err != nil {
 				return fmt.Errorf("database %d: %w", db, err)
 			}
-			bytes, timed = bytes+t.bytes, timed+t.transient()
+			bytes, keys = bytes+t.bytes, keys+t.count
 		}
 	}
-	if bytes != s.bytes || timed != s.timed {
-		return fmt.Errorf("the shard counts %d bytes, %d of them timed, and has %d and %d", s.bytes, s.timed, bytes, timed)
+	if bytes != s.bytes || keys != s.keys {
+		return fmt.Errorf("the shard counts %d bytes and %d keys, and has %d and %d", s.bytes, s.keys, bytes, keys)
 	}
 	return nil
 }
 
-func (t *Table) check(seed Seed) error {
+func (s *Shard) checkTable(db int, t *Table) error {
 	sum := Table{tally: tally{bytes: t.ownSize(), due: t.due}}
-	for start, s := range t.segments() {
-		if s.bits < t.shift || start%s.span() != 0 || s.gen > t.gen {
+	for start, seg := range t.segments() {
+		if seg.bits < t.shift || start%seg.span() != 0 || seg.gen > t.gen {
 			return errors.New("a segment is out of place")
 		}
-		for i := range s.span() >> t.shift {
-			if t.dir[start>>t.shift+i].Load() != s {
+		for i := range seg.span() >> t.shift {
+			if t.dir[start>>t.shift+i].Load() != seg {
 				return errors.New("the directory splits a segment's range")
 			}
 		}
-		sum.bytes += s.size()
+		sum.bytes += seg.size()
 		before := sum.count
-		for e := range s.entries(0) {
+		for e := range seg.entries(0) {
 			sum.account(e, +1)
-			if err := t.checkEntry(seed.Hash(e.Key()), s, e); err != nil {
+			if err := s.checkEntry(db, t, e); err != nil {
 				return fmt.Errorf("key %q: %w", e.Key(), err)
 			}
 		}
-		if sum.count-before != s.count || s.count > capacity(len(s.groups)) {
+		if sum.count-before != seg.count || seg.count > capacity(len(seg.groups)) {
 			return errors.New("a segment's count is wrong")
 		}
 	}
@@ -51,15 +52,18 @@ func (t *Table) check(seed Seed) error {
 	return nil
 }
 
-func (t *Table) checkEntry(hash uint64, s *segment, e *Entry) error {
-	found, g, _ := t.segment(positionOf(hash)).find(hash, e.Key())
+func (s *Shard) checkEntry(db int, t *Table, e *Entry) error {
+	found, seg, at := s.find(db, s.seed.Hash(e.Key()), e.Key())
 	if found != e {
 		return errors.New("cannot be found")
 	}
-	if due := e.Due(); due != Never && (s.dues == nil || max(s.dues[g], s.due, t.due) > due) {
+	if due := e.Due(); due != Never && (seg.dues == nil || max(seg.dues[at.group()], seg.due, t.due) > due) {
 		return errors.New("is due before its bounds")
 	}
-	if !e.IsInline() && (e.draft || e.box().size != e.box().measure()) {
+	if inner, ok := e.Value().(Expiring); ok && (inner.Due() != Never) != (e.load()&ticking != 0) {
+		return errors.New("is wrong about the deadlines in its value")
+	}
+	if !e.IsInline() && (e.Draft() || e.box().size != e.box().measure()) {
 		return errors.New("was edited and not settled")
 	}
 	return nil

@@ -20,13 +20,13 @@
 // # Readers without a lock
 //
 // [Shard.Get] may run beside a writer. It follows only atomic pointers, to
-// entries whose strings never change, so it is memory-safe; but it can miss a
-// key that is being moved, and its caller must detect a concurrent write.
+// entries whose keys never change, so it is memory-safe; but it can miss a key
+// that is being moved, and its caller must detect a concurrent write.
 // Everything else needs many readers or one writer.
 //
 // # Copy-on-write
 //
-// Tables, segments and boxed entries carry the generation that made them.
+// Tables, segments and entries carry the generation that made them.
 // [Shard.Fork] moves both sides to the next generation, so that neither owns
 // anything, and a writer copies whatever it does not own. The two sides may use
 // the same number, since neither can reach what the other makes.

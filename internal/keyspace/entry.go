@@ -1,20 +1,16 @@
 package keyspace
 
 import (
+	"encoding/binary"
 	"math"
-	"strings"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/ember/ember/internal/heap"
-	"github.com/ember/ember/internal/relaxed"
 )
 
 // Never is later than every deadline.
 const Never = math.MaxInt64
-
-// MaxInline is the most that a key and a string may total in an inline entry.
-// A new deadline or name copies an inline entry, which stays cheap at this size.
-const MaxInline = 2000
 
 // A Kind is one of Redis's data types.
 type Kind uint8
@@ -34,160 +30,106 @@ func (k Kind) String() string {
 	return [...]string{"string", "list", "set", "zset", "hash", "stream"}[k]
 }
 
-// A Value is what a boxed entry holds.
-type Value interface {
-	Kind() Kind
-	// Size returns the heap bytes of the value.
-	Size() int64
-}
-
-// An Expiring value has deadlines inside it, as a hash has for its fields.
-type Expiring interface {
-	// Due returns the earliest of them, or Never.
-	Due() int64
-}
-
 // An Entry is a key, its value and its deadline. The struct is only the head of
 // one of two allocations. An inline entry is a string, with no pointers in it:
 //
 //	head (8) | deadline (8, if timed) | key | value
 //
-// A boxed entry is a box, which points to a Value. The key, the deadline and an
-// inline value never change: a new entry replaces the old one.
+// A boxed entry is a box, which points to a Value. The key never changes. Both
+// words of the head, and the deadline, are loaded atomically, as readers may hold no lock.
 type Entry struct {
-	kind     Kind
-	flags    flags
-	form     uint8
-	draft    bool
-	keyLen   uint16
-	valueLen uint16
+	shape uint32
+	owner uint32 // of an inline entry: see inline.go
 }
 
-type flags uint8
+// A shape is what an entry is made of.
+//
+//	31         21 20        10 9    8 7    5 4     0
+//	+------------+------------+------+------+-------+
+//	| len(value) |  len(key)  | form | kind | flags |
+//	+------------+------------+------+------+-------+
+type shape uint32
 
 const (
-	timed flags = 1 << iota
-	boxed
-	expiring
+	boxed    shape = 1 << iota
+	expiring       // the value is of a type that can have deadlines inside it
+	ticking        // and it has some
+	timed          // as a number, this is the size of a deadline
+	draft
+
+	kindShift, formShift, keyShift, valueShift = 5, 8, 10, 21
+
+	headSize = int(unsafe.Sizeof(Entry{}))
 )
 
-const (
-	headSize     = int(unsafe.Sizeof(Entry{}))
-	deadlineSize = 8
-)
+func (s shape) keyOffset() int   { return headSize + int(s&timed) }
+func (s shape) keyLen() int      { return int(s >> keyShift & (1<<(valueShift-keyShift) - 1)) }
+func (s shape) valueLen() int    { return int(s >> valueShift) }
+func (s shape) valueOffset() int { return s.keyOffset() + s.keyLen() }
 
-type box struct {
-	Entry
-	deadline int64 // at the same offset as in an inline entry
-	key      string
-	value    Value
-	gen      uint64 // the generation that may edit value, or 0 for none
-	size     int64  // what the table has counted for this entry
-}
-
-// NewInline returns an entry with copies of key and value, which total at most
-// MaxInline bytes. The form is the caller's to define. A deadline of 0 is none.
-func NewInline(key, value string, form uint8, deadline int64) *Entry {
-	head := Entry{form: form, keyLen: uint16(len(key)), valueLen: uint16(len(value))}
-	if deadline != 0 {
-		head.flags = timed
+// with returns s with a flag set or cleared.
+func (s shape) with(flag shape, on bool) shape {
+	if on {
+		return s | flag
 	}
-	// Words keep the head and the deadline aligned, and hold no pointers.
-	size := head.inlineSize()
-	words := make([]int64, (size+7)/8)
-	if deadline != 0 {
-		words[1] = deadline
-	}
-	start := unsafe.Pointer(unsafe.SliceData(words))
-	// The entries after next will most likely be just past this one. Fetching that
-	// memory now keeps their writers from waiting for it with the shard locked.
-	relaxed.PrefetchToWrite(uintptr(start) + uintptr(2*size+64))
-	text := unsafe.Slice((*byte)(start), size)[head.keyOffset():]
-	copy(text[copy(text, key):], value)
-	e := (*Entry)(start)
-	*e = head
-	return e
+	return s &^ flag
 }
 
-// NewBoxed returns an entry with a copy of key, whose value the shard owns.
-func (s *Shard) NewBoxed(key string, value Value, deadline int64) *Entry {
-	b := box{Entry: Entry{kind: value.Kind(), flags: boxed}, key: strings.Clone(key), value: value, gen: s.gen}
-	if _, ok := value.(Expiring); ok {
-		b.flags |= expiring
-	}
-	return b.with(deadline)
-}
-
-// with moves a copy of b to the heap, with the given deadline.
-func (b box) with(deadline int64) *Entry {
-	b.deadline = deadline
-	b.flags &^= timed
-	if deadline != 0 {
-		b.flags |= timed
-	}
-	b.size = b.measure()
-	return &b.Entry
-}
-
-func (b *box) measure() int64 {
-	return heap.SizeWithPointers(int(unsafe.Sizeof(*b))) + heap.Size(len(b.key)) + b.value.Size()
-}
-
-// box is sound only for a boxed entry, whose head is the first field of a box.
-func (e *Entry) box() *box { return (*box)(unsafe.Pointer(e)) }
-
-func (e *Entry) keyOffset() int { return headSize + int(e.flags&timed)*deadlineSize }
-
-func (e *Entry) inlineSize() int { return e.keyOffset() + int(e.keyLen) + int(e.valueLen) }
-
-// text views bytes of an inline entry, which never change. An empty view could
-// point past the end of the allocation, so there is none.
-func (e *Entry) text(offset, length int) string {
-	if length == 0 {
-		return ""
-	}
-	return unsafe.String((*byte)(unsafe.Add(unsafe.Pointer(e), offset)), length)
-}
+func (e *Entry) load() shape { return shape(atomic.LoadUint32(&e.shape)) }
 
 // Kind returns the type of the value.
-func (e *Entry) Kind() Kind { return e.kind }
+func (e *Entry) Kind() Kind { return Kind(e.load() >> kindShift & 7) }
+
+// IsInline reports whether the value is a string held in the entry itself.
+func (e *Entry) IsInline() bool { return e.load()&boxed == 0 }
 
 // Key returns the key, which stays valid for ever.
 func (e *Entry) Key() string {
-	if e.flags&boxed != 0 {
+	s := e.load()
+	if s&boxed != 0 {
 		return e.box().key
 	}
-	return e.text(e.keyOffset(), int(e.keyLen))
+	return e.text(s.keyOffset(), s.keyLen())
 }
 
-// IsInline reports whether the value is a string held in the entry itself.
-func (e *Entry) IsInline() bool { return e.flags&boxed == 0 }
-
-// Inline returns the value of an inline entry, which stays valid for ever.
-func (e *Entry) Inline() string { return e.text(e.keyOffset()+int(e.keyLen), int(e.valueLen)) }
-
-// Form returns the form given to NewInline.
-func (e *Entry) Form() uint8 { return e.form }
-
-// Value returns the value of a boxed entry, or nil for an inline one.
-func (e *Entry) Value() Value {
-	if e.IsInline() {
-		return nil
+// keyOfLen and startsWith are e.Key() == key with no call, around which a lookup would have to save its registers.
+func (e *Entry) keyOfLen(n int) (text unsafe.Pointer, ok bool) {
+	s := e.load()
+	if s&boxed != 0 {
+		return unsafe.Pointer(unsafe.StringData(e.box().key)), len(e.box().key) == n
 	}
-	return e.box().value
+	if s.keyLen() != n || n == 0 { // an empty key could lie past the end of the allocation
+		return nil, s.keyLen() == n
+	}
+	return unsafe.Add(unsafe.Pointer(e), s.keyOffset()), true
 }
+
+func startsWith(text unsafe.Pointer, key string) bool {
+	n := len(key)
+	for ; n >= 8; n -= 8 {
+		if binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(text, n-8))[:]) != binary.LittleEndian.Uint64([]byte(key[n-8:])) {
+			return false
+		}
+	}
+	for n > 0 && *(*byte)(unsafe.Add(text, n-1)) == key[n-1] {
+		n--
+	}
+	return n == 0
+}
+
+// deadline is sound only for an entry that is timed or boxed. Both have it right after the head.
+func (e *Entry) deadline() *uint64 { return (*uint64)(unsafe.Add(unsafe.Pointer(e), headSize)) }
 
 // Deadline returns when the key expires, in Unix milliseconds, or 0 for never.
 func (e *Entry) Deadline() int64 {
-	if e.flags&timed == 0 {
+	if e.load()&timed == 0 {
 		return 0
 	}
-	// Both layouts have the deadline right after the head.
-	return *(*int64)(unsafe.Add(unsafe.Pointer(e), headSize))
+	return int64(atomic.LoadUint64(e.deadline()))
 }
 
-// Mortal reports whether Due could be anything but Never.
-func (e *Entry) Mortal() bool { return e.flags&(timed|expiring) != 0 }
+// Mortal reports whether Due is anything but Never.
+func (e *Entry) Mortal() bool { return e.load()&(timed|ticking) != 0 }
 
 // Due returns when the key or a part of its value next expires, or Never.
 func (e *Entry) Due() int64 {
@@ -198,11 +140,11 @@ func (e *Entry) Due() int64 {
 }
 
 func (e *Entry) due() int64 {
-	due := int64(Never)
-	if e.flags&timed != 0 {
+	due, s := int64(Never), e.load()
+	if s&timed != 0 {
 		due = min(e.Deadline(), Never-1) // every deadline gets scheduled, even the last
 	}
-	if e.flags&expiring != 0 {
+	if s&ticking != 0 {
 		due = min(due, e.box().value.(Expiring).Due())
 	}
 	return due
@@ -210,33 +152,9 @@ func (e *Entry) due() int64 {
 
 // Size returns the heap bytes of the entry and its value.
 func (e *Entry) Size() int64 {
-	if e.IsInline() {
-		return heap.Size(e.inlineSize())
+	s := e.load()
+	if s&boxed != 0 {
+		return e.box().size
 	}
-	return e.box().size
+	return heap.Size(s.valueOffset() + s.valueLen())
 }
-
-// Rebox returns a boxed entry with the value of e, which is boxed too, under another key or deadline.
-func (e *Entry) Rebox(key string, deadline int64) *Entry {
-	b := *e.box()
-	if key != b.key {
-		b.key = strings.Clone(key)
-	}
-	return b.with(deadline)
-}
-
-// Shared returns an entry like e whose value nobody may edit, so that two keys can hold it.
-func (e *Entry) Shared() *Entry {
-	if e.IsInline() {
-		return e
-	}
-	b := *e.box()
-	b.gen, b.draft = 0, false
-	return &b.Entry
-}
-
-// Draft reports the mark left by SetDraft.
-func (e *Entry) Draft() bool { return e.draft }
-
-// SetDraft marks an entry that the shard owns as made by the open transaction, or clears the mark.
-func (e *Entry) SetDraft(draft bool) { e.draft = draft }

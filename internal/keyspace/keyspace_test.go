@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -33,13 +34,30 @@ func newPair() pair {
 }
 
 func (p pair) put(key string, r record) {
-	p.shard.Put(0, testSeed.Hash(key), NewInline(key, r.value, 0, r.deadline))
+	store(p.shard, key, r)
 	p.model[key] = r
+}
+
+// store edits the key's entry if it can, as the engine does.
+func store(s *Shard, key string, r record) {
+	var at Place
+	if s.Locate(&at, 0, testSeed.Hash(key), key); at.Entry != nil {
+		if at.Entry.Borrow() == r.value && s.Retime(&at, r.deadline) {
+			return
+		}
+		if room, ok := s.Reopen(&at, len(r.value), 0, r.deadline); ok {
+			copy(room, r.value)
+			return
+		}
+	}
+	e, room := s.NewInline(key, len(r.value), 0, r.deadline, true)
+	copy(room, r.value)
+	s.Put(&at, e)
 }
 
 func (p pair) delete(key string) {
 	if _, ok := p.model[key]; ok {
-		p.shard.Delete(0, testSeed.Hash(key), key)
+		p.shard.Remove(0, testSeed.Hash(key), key)
 		delete(p.model, key)
 	}
 }
@@ -70,7 +88,7 @@ func (p pair) check(t *testing.T) {
 	require.NoError(t, p.shard.Check())
 	got := map[string]record{}
 	for e := range p.shard.All(0) {
-		got[e.Key()] = record{e.Inline(), e.Deadline()}
+		got[e.Key()] = record{e.Borrow(), e.Deadline()}
 	}
 	require.True(t, maps.Equal(p.model, got))
 	require.Nil(t, p.shard.Get(0, testSeed.Hash("absent"), "absent"))
@@ -103,6 +121,41 @@ func TestShardsAndTheirForksMatchMaps(t *testing.T) {
 		}
 		for _, p := range pairs {
 			p.check(t)
+		}
+	}
+}
+
+func TestAValueIsEditedOnlyUntilItIsLent(t *testing.T) {
+	p := newPair()
+	entry := func() *Entry { return p.shard.Get(0, testSeed.Hash("k"), "k") }
+	p.put("k", record{"one", 5})
+	first := entry()
+	p.put("k", record{"three", 4})
+	require.Same(t, first, entry())
+
+	lent := first.Lend()
+	p.put("k", record{"three", 3})
+	require.Same(t, first, entry(), "a deadline is not lent")
+	p.put("k", record{"seven", 3})
+	require.Equal(t, "three", lent)
+	p.check(t)
+}
+
+func TestKeysOfEveryLengthAreToldApart(t *testing.T) {
+	const hash = 1 // the same for all, so that only their bytes differ
+	p := newPair()
+	for n := range 20 {
+		key := strings.Repeat("k", n)
+		require.Nil(t, p.shard.Get(0, hash, key))
+		e, _ := p.shard.NewInline(key, 0, 0, 0, false)
+		if n > 0 {
+			p.shard.Remove(0, hash, key[1:])
+		}
+		p.shard.Store(0, hash, e)
+		require.Same(t, e, p.shard.Get(0, hash, key))
+		for i := range n {
+			require.Nil(t, p.shard.Get(0, hash, key[:i]))
+			require.Nil(t, p.shard.Get(0, hash, key[:i]+"x"+key[i+1:]))
 		}
 	}
 }
@@ -160,12 +213,12 @@ func TestBytesIsTheRealHeapAndComesBack(t *testing.T) {
 	s.Init(testSeed)
 	before := heaptest.Live()
 	for i := range n {
-		s.Put(0, testSeed.Hash(key(i)), NewInline(key(i), key(i)+key(i), 0, 1))
+		store(&s, key(i), record{key(i) + key(i), 1})
 	}
 	require.InEpsilon(t, heaptest.Live()-before, s.Bytes(), 0.02)
 	require.LessOrEqual(t, s.Bytes(), int64(87*n))
 	for i := range n {
-		s.Delete(0, testSeed.Hash(key(i)), key(i))
+		s.Remove(0, testSeed.Hash(key(i)), key(i))
 	}
 	require.Less(t, s.Bytes(), int64(1000))
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // A Mark is a word beside an entry's slot, in which eviction records its use.
-// Entries are immutable and shared, so it cannot be in them. It follows its key
+// Entries are shared with forks, so it cannot be in them. It follows its key
 // through resizes and overwrites, and readers update it without a lock.
 type Mark = atomic.Uint32
 
@@ -22,11 +22,11 @@ type groupMarks [groupSlots + 1]Mark
 const groupMarksSize = int(unsafe.Sizeof(groupMarks{}))
 
 // mark returns the mark of a slot, or nil if the segment has none of that era.
-func (s *segment) mark(era Era, g, slot int) *Mark {
+func (s *segment) mark(era Era, at spot) *Mark {
 	if s.era != era || era == 0 {
 		return nil
 	}
-	return &s.marks[g][slot]
+	return &s.marks[at.group()][at.slot()]
 }
 
 // resetMarks gives a segment that nobody can see yet zeroed marks.
@@ -48,24 +48,26 @@ func (s *segment) copyMarks(era Era, from *segment) {
 	}
 }
 
+// Era returns the era of the marks that the shard makes.
+func (s *Shard) Era() Era { return s.era }
+
 // SetEra gives the shard's keys zeroed marks of a new era. Unless shared is set,
 // a segment that is shared with a fork gets them only when it is next written.
 func (s *Shard) SetEra(era Era, shared bool) {
 	s.era = era
+	s.moves++
 	for db := range s.tables {
 		if t := s.tables[db].Load(); t == nil || t.gen != s.gen && !shared {
 			continue
 		}
-		t := s.checkOut(db)
+		t := s.own(db)
 		for position, old := range t.segments() {
 			if old.gen == s.gen || shared {
 				seg := *old // the groups stay where they are, and whose they are
 				seg.resetMarks(era)
-				t.bytes += seg.size() - old.size()
-				t.point(position, &seg)
+				s.substitute(t, position, old, &seg)
 			}
 		}
-		s.checkIn(db, t)
 	}
 }
 
@@ -77,7 +79,7 @@ type Candidate struct {
 
 func (s *Shard) candidate(seg *segment, g, slot int) Candidate {
 	c := Candidate{Entry: seg.groups[g].entry(slot)}
-	if mark := seg.mark(s.era, g, slot); mark != nil {
+	if mark := seg.mark(s.era, spotOf(g, slot)); mark != nil {
 		c.Mark = mark.Load()
 	}
 	return c
@@ -93,7 +95,7 @@ func (s *Shard) Recall(db int, hash uint64) (c Candidate) {
 	g := seg.home(positionOf(hash))
 	for range seg.groups {
 		group := &seg.groups[g]
-		for m := matches(group.control, tagOf(hash)); m != 0; m &= m - 1 {
+		for m := matches(group.control, tagsOf(hash)); m != 0; m &= m - 1 {
 			if e := group.entry(firstSlot(m)); e != nil && positionOf(s.seed.Hash(e.Key())) == positionOf(hash) {
 				return s.candidate(seg, g, firstSlot(m))
 			}
@@ -131,7 +133,7 @@ func (s *Shard) Sample(db int, hash uint64, n int, timedOnly bool, visit func(Ca
 			continue
 		}
 		for full := seg.groups[g].control & highBits; full != 0; full &= full - 1 {
-			if c := s.candidate(seg, g, firstSlot(full)); !timedOnly || c.Entry.flags&timed != 0 {
+			if c := s.candidate(seg, g, firstSlot(full)); !timedOnly || c.Entry.load()&timed != 0 {
 				visit(c)
 				n--
 			}

@@ -31,7 +31,7 @@ func (s *Shard) ExpectEntry(db int, hash uint64) {
 	if t := s.tables[db].Load(); t != nil {
 		seg := t.segment(positionOf(hash))
 		g := &seg.groups[seg.home(positionOf(hash))]
-		if m := matches(g.control, tagOf(hash)); m != 0 {
+		if m := matches(g.control, tagsOf(hash)); m != 0 {
 			relaxed.Prefetch(g.slots[firstSlot(m)])
 		}
 	}
@@ -76,14 +76,14 @@ func (p *Prefetch) Run() {
 	}
 	found := 0
 	for i, g := range groups[:p.n] {
-		if m := matches(controls[i], tagOf(p.hashes[i])); m != 0 {
+		if m := matches(controls[i], tagsOf(p.hashes[i])); m != 0 {
 			entries[found] = (*Entry)(atomic.LoadPointer(&g.slots[firstSlot(m)]))
 			found++
 		}
 	}
 	for _, e := range entries[:found] {
 		if e != nil {
-			touched |= uint32(e.kind)
+			touched |= uint32(e.load())
 		}
 	}
 	runtime.KeepAlive(touched) // or the compiler would drop the loads

@@ -4,7 +4,6 @@ import (
 	"iter"
 	"math/bits"
 	"slices"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/ember/ember/internal/heap"
@@ -34,13 +33,23 @@ type group struct {
 
 func tagOf(hash uint64) uint64 { return hash&0x7f | 0x80 }
 
-// matches has the high bit set in each byte of control that holds tag, and rarely in one above such a byte.
-func matches(control, tag uint64) uint64 {
-	x := control ^ tag*lowBits
+// tagsOf has the tag in every slot's byte.
+func tagsOf(hash uint64) uint64 { return tagOf(hash) * lowBits }
+
+// matches has the high bit set in each byte of control that holds the tag, and rarely in one above such a byte.
+func matches(control, tags uint64) uint64 {
+	x := control ^ tags
 	return (x - lowBits) &^ x & highBits
 }
 
 func firstSlot(mask uint64) int { return bits.TrailingZeros64(mask) >> 3 }
+
+// A spot is a group of a segment, and a slot in it.
+type spot uint
+
+func spotOf(g, slot int) spot { return spot(g<<3 | slot) }
+func (p spot) group() int     { return int(p >> 3) }
+func (p spot) slot() int      { return int(p & 7) }
 
 func (g *group) entry(slot int) *Entry { return (*Entry)(g.slots[slot]) }
 
@@ -91,16 +100,19 @@ func groupsFor(keys int) int {
 type segment struct {
 	groups []group
 	bits   uint8 // the range has 1<<bits positions
+	skip   uint8 // 32 - bits
 	era    Era
 	marks  []groupMarks // beside groups, unless era is 0
-	count  int
-	gen    uint64
-	due    int64   // no entry is due before this
-	dues   []int64 // the same for each group; nil until an entry has a deadline
+	// The fields above fill the cache line that readers need.
+	count int
+	gen   uint64
+	due   int64   // no entry is due before this
+	dues  []int64 // the same for each group; nil until an entry has a deadline
+	_     [16]byte
 }
 
 func newSegment(groups int, bits uint8, gen uint64, era Era) *segment {
-	s := &segment{groups: newGroups(groups), bits: bits, gen: gen, due: Never}
+	s := &segment{groups: newGroups(groups), bits: bits, skip: 32 - bits, gen: gen, due: Never}
 	s.resetMarks(era)
 	return s
 }
@@ -118,11 +130,11 @@ func (s *segment) size() int64 {
 		heap.Size(len(s.marks)*groupMarksSize) + heap.Size(len(s.dues)*8)
 }
 
-func (s *segment) span() uint32 { return 1 << s.bits }
+func (s *segment) span() uint32 { return 1 << (s.bits & 31) }
 
 // home returns the first group in which a key at position may be.
 func (s *segment) home(position uint32) int {
-	return int(uint64(position&(s.span()-1)) * uint64(len(s.groups)) >> (s.bits & 31))
+	return int(uint64(position<<(s.skip&31)) * uint64(len(s.groups)) >> 32)
 }
 
 func (s *segment) next(g int) int {
@@ -132,55 +144,36 @@ func (s *segment) next(g int) int {
 	return g
 }
 
-// find returns the entry for key and its place. It may run beside a writer.
-func (s *segment) find(hash uint64, key string) (e *Entry, g, slot int) {
-	g = s.home(positionOf(hash))
-	for range s.groups {
-		group := &s.groups[g]
-		control := atomic.LoadUint64(&group.control)
-		for m := matches(control, tagOf(hash)); m != 0; m &= m - 1 {
-			slot = firstSlot(m)
-			if e = (*Entry)(atomic.LoadPointer(&group.slots[slot])); e != nil && e.Key() == key {
-				return e, g, slot
-			}
-		}
-		if control < overflowOne {
-			break
-		}
-		g = s.next(g)
-	}
-	return nil, 0, 0
-}
-
 // insert adds an entry whose key is absent, and returns its place.
-func (s *segment) insert(hash uint64, e *Entry) (g, slot int) {
+func (s *segment) insert(hash uint64, e *Entry) spot {
 	s.count++
-	for g = s.home(positionOf(hash)); ; g = s.next(g) {
+	for g := s.home(positionOf(hash)); ; g = s.next(g) {
 		group := &s.groups[g]
 		if free := ^group.control & highBits; free != 0 {
-			slot = firstSlot(free)
+			slot := firstSlot(free)
 			relaxed.PublishPointer(&group.slots[slot], unsafe.Pointer(e))
-			relaxed.PublishWord(&group.control, group.control|tagOf(hash)<<(slot*8))
-			return g, slot
+			relaxed.Publish64(&group.control, group.control|tagOf(hash)<<(slot*8))
+			return spotOf(g, slot)
 		}
 		if group.control < overflowMax {
-			relaxed.PublishWord(&group.control, group.control+overflowOne)
+			relaxed.Publish64(&group.control, group.control+overflowOne)
 		}
 	}
 }
 
-func (s *segment) replace(g, slot int, e *Entry) {
-	relaxed.PublishPointer(&s.groups[g].slots[slot], unsafe.Pointer(e))
+func (s *segment) replace(at spot, e *Entry) {
+	relaxed.PublishPointer(&s.groups[at.group()].slots[at.slot()], unsafe.Pointer(e))
 }
 
-func (s *segment) remove(hash uint64, g, slot int) {
+func (s *segment) remove(hash uint64, at spot) {
+	g, slot := at.group(), at.slot()
 	s.count--
 	group := &s.groups[g]
-	relaxed.PublishWord(&group.control, group.control&^(0xff<<(slot*8)))
+	relaxed.Publish64(&group.control, group.control&^(0xff<<(slot*8)))
 	relaxed.PublishPointer(&group.slots[slot], nil)
 	for passed := s.home(positionOf(hash)); passed != g; passed = s.next(passed) {
 		if group := &s.groups[passed]; group.control < overflowMax {
-			relaxed.PublishWord(&group.control, group.control-overflowOne)
+			relaxed.Publish64(&group.control, group.control-overflowOne)
 		}
 	}
 }
@@ -191,8 +184,9 @@ func (s *segment) schedule(g int, due int64) (grown int64) {
 		s.dues = slices.Repeat([]int64{Never}, len(s.groups))
 		grown = heap.Size(len(s.dues) * 8)
 	}
-	s.dues[g] = min(s.dues[g], due)
-	s.due = min(s.due, due)
+	if due < s.dues[g] {
+		s.dues[g], s.due = due, min(s.due, due)
+	}
 	return grown
 }
 
@@ -202,7 +196,7 @@ func (s *segment) entries(era Era) iter.Seq2[*Entry, *Mark] {
 		for g := range s.groups {
 			group := &s.groups[g]
 			for full := group.control & highBits; full != 0; full &= full - 1 {
-				if slot := firstSlot(full); !yield(group.entry(slot), s.mark(era, g, slot)) {
+				if slot := firstSlot(full); !yield(group.entry(slot), s.mark(era, spotOf(g, slot))) {
 					return
 				}
 			}

@@ -15,8 +15,9 @@ type Table struct {
 	dir   []atomic.Pointer[segment] // never resized: a new table replaces this one
 	shift uint8                     // a directory slot covers 1<<shift positions
 	gen   uint64
-	era   Era // of the segments that it makes
+	_     [24]byte // readers load the fields above, and writers change those below
 	tally
+	_ [24]byte
 }
 
 type tally struct {
@@ -38,7 +39,6 @@ func (t *Table) ownSize() int64 {
 // resized returns a copy of t with another directory size, which no segment may be finer than.
 func (t *Table) resized(shift uint8, gen uint64) *Table {
 	c := newTable(shift, gen, t.tally)
-	c.era = t.era
 	for i := range c.dir {
 		c.dir[i].Store(t.segment(uint32(i) << shift))
 	}
@@ -56,18 +56,6 @@ func (t *Table) point(position uint32, s *segment) {
 	}
 }
 
-// own returns the segment for position, copied first if it is shared.
-func (t *Table) own(position uint32) *segment {
-	s := t.segment(position)
-	if s.gen != t.gen {
-		t.bytes -= s.size()
-		s = s.clone(t.gen, t.era)
-		t.bytes += s.size()
-		t.point(position, s)
-	}
-	return s
-}
-
 // segments yields each segment once, with its first position.
 func (t *Table) segments() iter.Seq2[uint32, *segment] {
 	return func(yield func(uint32, *segment) bool) {
@@ -81,16 +69,13 @@ func (t *Table) segments() iter.Seq2[uint32, *segment] {
 	}
 }
 
-func (t *Table) schedule(s *segment, g int, due int64) {
-	t.bytes += s.schedule(g, due)
-	t.due = min(t.due, due)
-}
-
-// account adds an entry to the tally, or with a sign of -1 takes it out.
-func (t *Table) account(e *Entry, sign int) {
-	t.count += sign
-	t.timed += sign * int(e.flags&timed)
-	t.addBytes(e, int64(sign)*e.Size())
+// account adds an entry to the tally, or with a sign of -1 takes it out, and returns the change in bytes.
+func (t *Table) account(e *Entry, sign int) int64 {
+	sh, bytes := e.load(), int64(sign)*e.Size()
+	relaxed.PublishInt(&t.count, t.count+sign)
+	t.timed += sign * int(sh&timed/timed)
+	t.addBytes(sh, bytes)
+	return bytes
 }
 
 // transient returns about how many bytes would go with the keys that have a deadline.
@@ -101,14 +86,14 @@ func (t *Table) transient() int64 {
 	return t.timedBytes
 }
 
-func (t *Table) addBytes(e *Entry, n int64) {
+func (t *Table) addBytes(sh shape, n int64) {
 	t.bytes += n
-	t.timedBytes += n * int64(e.flags&timed)
+	t.timedBytes += n * int64(sh&timed/timed)
 }
 
 // rebuild replaces the old segments, which make up the range around position,
 // with one or two that have 1<<bits positions each. The directory is fine enough.
-func (t *Table) rebuild(seed Seed, position uint32, bits uint8, old ...*segment) {
+func (t *Table) rebuild(seed Seed, era Era, position uint32, bits uint8, old ...*segment) {
 	// Gathering first lets the processor fetch many entries at once.
 	type hashed struct {
 		entry *Entry
@@ -118,14 +103,14 @@ func (t *Table) rebuild(seed Seed, position uint32, bits uint8, old ...*segment)
 	all := make([]hashed, 0, maxGroups*groupSlots)
 	for _, s := range old {
 		t.bytes -= s.size()
-		for e, mark := range s.entries(t.era) {
+		for e, mark := range s.entries(era) {
 			if all = append(all, hashed{entry: e}); mark != nil {
 				all[len(all)-1].mark = mark.Load()
 			}
 		}
 	}
 	for i := range all {
-		all[i].hash = uint64(all[i].entry.keyLen)
+		all[i].hash = uint64(all[i].entry.load())
 	}
 
 	whole := max(bits, old[0].bits)
@@ -137,16 +122,16 @@ func (t *Table) rebuild(seed Seed, position uint32, bits uint8, old ...*segment)
 	}
 	var parts [2]*segment
 	for i := range 1 << (whole - bits) {
-		parts[i] = newSegment(groupsFor(counts[i]), bits, t.gen, t.era)
+		parts[i] = newSegment(groupsFor(counts[i]), bits, t.gen, era)
 	}
 	for _, h := range all {
 		s := parts[(positionOf(h.hash)-start)>>bits]
-		g, slot := s.insert(h.hash, h.entry)
+		at := s.insert(h.hash, h.entry)
 		if h.mark != 0 {
-			relaxed.Store(&s.marks[g][slot], h.mark)
+			relaxed.Store(s.mark(era, at), h.mark)
 		}
 		if due := h.entry.Due(); due != Never {
-			s.schedule(g, due)
+			s.schedule(at.group(), due)
 		}
 	}
 	for i, s := range parts[:1<<(whole-bits)] {
@@ -156,36 +141,36 @@ func (t *Table) rebuild(seed Seed, position uint32, bits uint8, old ...*segment)
 }
 
 // grown makes room in the full segment at position, and returns the table to use from now on.
-func (t *Table) grown(seed Seed, position uint32) *Table {
+func (t *Table) grown(seed Seed, era Era, position uint32) *Table {
 	s := t.segment(position)
 	// Keys that crowd one range would double the directory at every split, so
 	// it may not have more slots than the table has keys: the segment grows instead.
 	canSplit := s.bits > t.shift || int(positionBits-t.shift) < bits.Len(uint(t.count))-1
 	if len(s.groups) < maxGroups || !canSplit {
-		t.rebuild(seed, position, s.bits, s)
+		t.rebuild(seed, era, position, s.bits, s)
 		return t
 	}
 	if s.bits == t.shift {
 		t = t.resized(t.shift-1, t.gen)
 	}
-	t.rebuild(seed, position, s.bits-1, s)
+	t.rebuild(seed, era, position, s.bits-1, s)
 	return t
 }
 
 // shrunk gives back memory around the sparse segment at position, and returns the table to use from now on.
-func (t *Table) shrunk(seed Seed, position uint32) *Table {
+func (t *Table) shrunk(seed Seed, era Era, position uint32) *Table {
 	s, merged := t.segment(position), false
 	for s.bits < positionBits {
 		buddy := t.segment(position ^ s.span())
 		if buddy.bits != s.bits || s.count+buddy.count > capacity(maxGroups)/2 {
 			break
 		}
-		t.rebuild(seed, position, s.bits+1, s, buddy)
+		t.rebuild(seed, era, position, s.bits+1, s, buddy)
 		s, merged = t.segment(position), true
 	}
 	if !merged {
 		if groupsFor(s.count) < len(s.groups) {
-			t.rebuild(seed, position, s.bits, s)
+			t.rebuild(seed, era, position, s.bits, s)
 		}
 		return t
 	}

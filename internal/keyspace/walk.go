@@ -30,7 +30,7 @@ const prefetchGroups = 16
 func yieldPrefetched(groups []group, yield func(*Entry) bool) bool {
 	var batch [prefetchGroups * groupSlots]struct {
 		entry *Entry
-		kind  Kind
+		shape shape
 	}
 	n := 0
 	for g := range groups {
@@ -40,7 +40,7 @@ func yieldPrefetched(groups []group, yield func(*Entry) bool) bool {
 		}
 	}
 	for i := range batch[:n] {
-		batch[i].kind = batch[i].entry.kind
+		batch[i].shape = batch[i].entry.load()
 	}
 	for _, b := range batch[:n] {
 		if !yield(b.entry) {
@@ -128,12 +128,11 @@ func (s *Shard) Due(db int, now int64, due []*Entry) []*Entry {
 	if t == nil || t.due > now {
 		return due
 	}
-	t = s.checkOut(db)
-	defer s.checkIn(db, t)
+	t = s.own(db)
 	before, earliest := len(due), int64(Never)
 	for position, seg := range t.segments() {
 		if seg.due <= now {
-			seg = t.own(position)
+			seg = s.ownSegment(t, position)
 			if due = seg.takeDue(now, due); len(due) > before {
 				return due
 			}

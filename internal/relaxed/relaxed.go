@@ -18,6 +18,9 @@ import (
 //go:norace
 func Store(word *atomic.Uint32, value uint32) { *(*uint32)(unsafe.Pointer(word)) = value }
 
+// LoadInt loads an int atomically. It has the size of a uintptr on every machine that Go runs on.
+func LoadInt(at *int) int { return int(atomic.LoadUintptr((*uintptr)(unsafe.Pointer(at)))) }
+
 // A Counter is an exact count that many goroutines add to. Make one with NewCounter.
 type Counter struct {
 	// Only the goroutine that is pinned to a processor writes its part.

@@ -107,7 +107,7 @@ func expired(entry *keyspace.Entry, now int64) bool {
 
 func (w *writer) value(entry *keyspace.Entry) error {
 	if entry.IsInline() {
-		w.String(entry.Inline())
+		w.String(entry.Borrow())
 		return nil
 	}
 	switch c := engine.ContentOf(entry); {
