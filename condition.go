@@ -1,7 +1,8 @@
 package ember
 
 import (
-	"fmt"
+	"encoding/binary"
+	"encoding/hex"
 	"strings"
 
 	"github.com/ember/ember/internal/engine"
@@ -51,7 +52,10 @@ const digestLen = 16
 
 var errBadDigest = invalid("a digest has 16 hexadecimal digits", "ERR must be exactly 16 hexadecimal characters")
 
-func digestOf(value string) string { return fmt.Sprintf("%016x", xxh3.HashString(value)) }
+func digestOf(value string) string {
+	sum := binary.BigEndian.AppendUint64(make([]byte, 0, 8), xxh3.HashString(value))
+	return hex.EncodeToString(sum)
+}
 
 // holds tests the entry at a key, which is nil if the key is absent.
 func (c Condition) holds(entry *keyspace.Entry) (bool, error) {

@@ -1,6 +1,8 @@
 package ember
 
 import (
+	"cmp"
+
 	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/errs"
 	"github.com/ember/ember/internal/keyspace"
@@ -22,6 +24,7 @@ const (
 // Del deletes keys, and returns how many existed.
 func (c Commands) Del(keys ...string) (deleted int, err error) {
 	err = c.scope().WriteKeys(keys, func(e *engine.Edit) error {
+		e.Expect(keys)
 		for _, key := range keys {
 			if e.Delete(key) {
 				deleted++
@@ -43,6 +46,7 @@ func (c Commands) Touch(keys ...string) (int, error) { return c.countKeys(keys, 
 
 func (c Commands) countKeys(keys []string, touch bool) (found int, err error) {
 	err = c.scope().ReadKeys(keys, func(v engine.View) error {
+		v.Expect(keys)
 		v = v.Touching(touch)
 		for _, key := range keys {
 			if v.Entry(key) != nil {
@@ -159,27 +163,17 @@ func (c Commands) Move(key string, db int) (moved bool, err error) {
 }
 
 // RandomKey returns one of the database's keys, or [ErrNotFound] if it has none.
-func (c Commands) RandomKey() (key string, err error) {
-	err = c.scope().All().Read(func(v engine.View) error {
-		entry := v.RandomEntry()
-		if entry == nil {
-			return ErrNotFound
-		}
-		key = entry.Key()
-		return nil
-	})
-	return key, err
+func (c Commands) RandomKey() (string, error) {
+	key, found, err := c.scope().RandomKey()
+	if !found {
+		return "", cmp.Or(err, ErrNotFound)
+	}
+	return key, nil
 }
 
 // DBSize returns the number of keys in the database. As in Redis, a key that has
 // expired counts for the moment until it is deleted.
-func (c Commands) DBSize() (keys int, err error) {
-	err = c.scope().All().Read(func(v engine.View) error {
-		keys, _ = v.Len()
-		return nil
-	})
-	return keys, err
-}
+func (c Commands) DBSize() (int, error) { return c.scope().Len() }
 
 // FlushDB deletes every key of the database.
 func (c Commands) FlushDB() error {

@@ -45,6 +45,7 @@ func (c Commands) ExpireWith(key string, x Expiry, when ExpireCondition) (change
 // TTL returns the time that key has left, [NoExpiry] if it is persistent, or [ErrNotFound].
 func (c Commands) TTL(key string) (ttl time.Duration, err error) {
 	err = c.read(key, func(v engine.View) error {
+		v = v.Stopped()
 		entry := v.Touching(false).Entry(key)
 		if entry == nil {
 			return ErrNotFound

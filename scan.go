@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"iter"
 
-	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/glob"
 	"github.com/ember/ember/internal/keyspace"
 )
@@ -77,37 +76,26 @@ func (c Commands) ScanPage(cursor uint64, o ScanOptions) (keys []string, next ui
 	if o.Count < 0 {
 		return nil, 0, errBadCount
 	}
-	at, left := keyspace.Cursor(cursor)%keyspace.End, cmp.Or(o.Count, pageCount)
-	// Going on until a shard stops short means that the last keys come with the cursor 0.
-	for shard := at.Shard(); at != keyspace.End && at.Shard() == shard; shard++ {
-		err := c.scope().Shard(shard).Read(func(v engine.View) error {
-			var passed int
-			at, passed = v.Scan(at, left, func(entry *keyspace.Entry) {
-				if (o.Type == "" || o.Type == typeOf(entry)) && o.matches(entry.Key()) {
-					keys = append(keys, entry.Key())
-				}
-			})
-			left -= passed
-			return nil
-		})
-		if err != nil {
-			return nil, 0, err
+	found := make([]string, 0, 128) // on the stack, so that a usual page is allocated once
+	at, err := c.scope().Scan(keyspace.Cursor(cursor)%keyspace.End, cmp.Or(o.Count, pageCount), func(entry *keyspace.Entry) {
+		if (o.Type == "" || o.Type == typeOf(entry)) && o.matches(entry.Key()) {
+			found = append(found, entry.Key())
 		}
+	})
+	if err != nil {
+		return nil, 0, err
 	}
-	return keys, uint64(at % keyspace.End), nil
+	return append(keys, found...), uint64(at % keyspace.End), nil
 }
 
 // Keys returns the keys that match a pattern, in no useful order. In a pattern *
 // is any bytes, ? is one byte, [a-c] and [^a] are sets of bytes, and \ quotes.
 // It holds writers up while it runs, which [Commands.Scan] does not.
 func (c Commands) Keys(pattern string) (keys []string, err error) {
-	err = c.scope().All().Read(func(v engine.View) error {
-		for entry := range v.Entries() {
-			if glob.Match(pattern, entry.Key()) {
-				keys = append(keys, entry.Key())
-			}
+	err = c.scope().Each(func(entry *keyspace.Entry) {
+		if glob.Match(pattern, entry.Key()) {
+			keys = append(keys, entry.Key())
 		}
-		return nil
 	})
 	return keys, err
 }

@@ -2,8 +2,8 @@ package ember
 
 import (
 	"errors"
-	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ember/ember/internal/engine"
@@ -30,6 +30,7 @@ func (c Commands) Get(key string) (value string, err error) {
 // More than 1 GB in all is [ErrTooLarge].
 func (c Commands) MGet(keys ...string) (values []Optional[string], err error) {
 	err = c.keys(keys...).Read(func(v engine.View) error {
+		v.Expect(keys)
 		values = make([]Optional[string], len(keys))
 		var size int64
 		for i, key := range keys {
@@ -55,12 +56,15 @@ func (c Commands) StrLen(key string) (length int, err error) {
 }
 
 // Digest returns the XXH3 hash of the string at key as 16 hexadecimal digits, or [ErrNotFound].
-func (c Commands) Digest(key string) (string, error) {
-	value, err := c.Get(key)
-	if err != nil {
-		return "", err
-	}
-	return digestOf(value), nil
+func (c Commands) Digest(key string) (digest string, err error) {
+	err = c.read(key, func(v engine.View) error {
+		text, err := engine.SourceOf(v.Entry(key))
+		if err == nil {
+			digest = digestOf(text.View())
+		}
+		return err
+	})
+	return digest, err
 }
 
 // GetDel deletes the string at key and returns it, or [ErrNotFound].
@@ -184,24 +188,25 @@ func (x Expiry) replacing(e *engine.Edit, key string) int64 {
 // A Pair is a key and its value.
 type Pair struct{ Key, Value string }
 
-// pairsOf sorts by key, so that the same call has the same events every time.
-func pairsOf(values map[string]string) []Pair {
-	pairs := make([]Pair, 0, len(values))
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		pairs = append(pairs, Pair{key, values[key]})
-	}
-	return pairs
-}
-
 // MSet is [Commands.Set] for several keys at once.
 func (c Commands) MSet(values map[string]string) error {
-	_, err := c.MSetEx(pairsOf(values), Condition{}, Expiry{})
+	_, err := c.msetSorted(values, Condition{})
 	return err
 }
 
 // MSetNX is [Commands.MSet] if none of the keys exists, and reports whether none did.
 func (c Commands) MSetNX(values map[string]string) (bool, error) {
-	return c.MSetEx(pairsOf(values), IfAbsent(), Expiry{})
+	return c.msetSorted(values, IfAbsent())
+}
+
+// msetSorted sorts by key, so that the same call has the same events every time.
+func (c Commands) msetSorted(values map[string]string, when Condition) (bool, error) {
+	pairs := slices.Grow(make([]Pair, 0, 8), len(values))
+	for key, value := range values {
+		pairs = append(pairs, Pair{key, value})
+	}
+	slices.SortFunc(pairs, func(a, b Pair) int { return strings.Compare(a.Key, b.Key) })
+	return c.MSetEx(pairs, when, Expiry{})
 }
 
 // MSetEx stores all the pairs, in order and with one expiry, if the condition

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ember/ember/internal/engine"
+	"github.com/ember/ember/internal/keyspace"
 	"github.com/ember/ember/internal/slot"
 )
 
@@ -220,13 +220,10 @@ func (c *call) keysInSlot(n int64) (keys []string, err error) {
 	if c.args.err != nil {
 		return nil, c.args.err
 	}
-	err = c.scope().All().Read(func(v engine.View) error {
-		for entry := range v.Entries() {
-			if slot.Of(entry.Key()) == int(n) {
-				keys = append(keys, entry.Key())
-			}
+	err = c.scope().Each(func(entry *keyspace.Entry) {
+		if slot.Of(entry.Key()) == int(n) {
+			keys = append(keys, entry.Key())
 		}
-		return nil
 	})
 	return keys, err
 }

@@ -21,9 +21,6 @@ func (sc Scope) Keys(keys ...string) Claim { return Claim{scope: sc}.And(keys...
 // All claims every key.
 func (sc Scope) All() Claim { return sc.claimShards(allShards) }
 
-// Shard claims the keys of one shard.
-func (sc Scope) Shard(i int) Claim { return sc.claimShards(1 << i) }
-
 func (sc Scope) claimShards(set uint64) Claim {
 	if sc.InTransaction() && sc.session.tx.limited {
 		return Claim{sc, set, undeclared}
@@ -81,7 +78,7 @@ func (c Claim) Read(fn func(View) error) error {
 	}
 	v := c.scope.view()
 	if c.flags&several != 0 && g.mortal(set, v.db) {
-		v = v.stopped() // all the keys are judged at one instant
+		v = v.Stopped() // all the keys are judged at one instant
 	}
 	return fn(v)
 }

@@ -12,6 +12,8 @@
 // so a command checks everything, calling [Edit.Admit] if it adds data, before
 // it changes anything. After its changes it names them with an event.
 //
+// An edit has one cursor (cursor.go), through which every change to the keyspace goes.
+//
 // # Adding a type
 //
 // A type has one file here, and string.go is the smallest. It holds:

@@ -53,7 +53,7 @@ func (sc Scope) Transact(o TxOptions, fn func(Scope) error) error {
 		return fn(tx.session.In(sc.db))
 	}
 	if o.ReadOnly {
-		return claim.Read(func(v View) error { return run(v.stopped()) })
+		return claim.Read(func(v View) error { return run(v.Stopped()) })
 	}
 	e, err := sc.begin(max(claim.shards, 1), !o.Undo)
 	if err != nil {

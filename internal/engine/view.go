@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"iter"
 	"math/rand/v2"
 	"strings"
 
@@ -33,9 +32,9 @@ const (
 
 func (sc Scope) view() View { return View{g: sc.session.Engine, db: sc.db, state: sc.session.flags()} }
 
-// stopped returns a view of several keys whose time stands still.
-func (v View) stopped() View {
-	v.state = v.state&allFlags | v.Now()<<timeShift
+// Stopped returns a view whose time stands still, for a command that would read the clock more than once.
+func (v View) Stopped() View {
+	v.state = v.state&(allFlags&^hashed) | v.Now()<<timeShift
 	return v
 }
 
@@ -152,61 +151,4 @@ func lookup[V Value](v View, key string) (value V, err error) {
 		return value, errs.WrongType
 	}
 	return value, nil
-}
-
-// Len returns the number of keys in the database, and how many of them have a
-// deadline. As in Redis, a key that has expired counts until it is deleted. It needs a claim of All.
-func (v View) Len() (keys, timed int) {
-	for s := range v.g.each(allShards) {
-		k, t := s.data.Len(v.db)
-		keys, timed = keys+k, timed+t
-	}
-	return keys, timed
-}
-
-// Entries yields every entry of the database. It needs a claim of All.
-func (v View) Entries() iter.Seq[*keyspace.Entry] {
-	return func(yield func(*keyspace.Entry) bool) {
-		for s := range v.g.each(allShards) {
-			for entry := range s.data.All(v.db) {
-				if v.visible(entry) && !yield(entry) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// Scan visits about limit entries from a cursor on, in the cursor's shard, and
-// returns the next cursor and how many entries, visible or not, it passed.
-func (v View) Scan(from keyspace.Cursor, limit int, visit func(*keyspace.Entry)) (next keyspace.Cursor, passed int) {
-	next = v.g.shards[from.Shard()].data.Scan(v.db, from, limit, func(entry *keyspace.Entry) {
-		passed++
-		if v.visible(entry) {
-			visit(entry)
-		}
-	})
-	return next, passed
-}
-
-// RandomEntry returns an entry of the database, or nil if it has none. It needs a claim of All.
-func (v View) RandomEntry() *keyspace.Entry {
-	total, _ := v.Len()
-	for range min(total, 100) {
-		n := v.g.rng.IntN(total)
-		for s := range v.g.each(allShards) {
-			keys, _ := s.data.Len(v.db)
-			if n -= keys; n < 0 {
-				if entry := s.data.Random(v.db, v.g.rng); v.visible(entry) {
-					return entry
-				}
-				break
-			}
-		}
-	}
-	// Nearly every key has expired.
-	for entry := range v.Entries() {
-		return entry
-	}
-	return nil
 }

@@ -15,8 +15,13 @@ func (s *Shard) All(db int) iter.Seq[*Entry] {
 		}
 		for _, seg := range t.segments() {
 			for groups := range slices.Chunk(seg.groups, prefetchGroups) {
-				if !yieldPrefetched(groups, yield) {
-					return
+				touch(groups)
+				for g := range groups {
+					for full := groups[g].control & highBits; full != 0; full &= full - 1 {
+						if !yield(groups[g].entry(firstSlot(full))) {
+							return
+						}
+					}
 				}
 			}
 		}
@@ -25,29 +30,19 @@ func (s *Shard) All(db int) iter.Seq[*Entry] {
 
 const prefetchGroups = 16
 
-// yieldPrefetched touches the entries of a few groups before it yields any. In
-// a loop that does nothing else their cache misses overlap, rather than each waiting for the last.
-func yieldPrefetched(groups []group, yield func(*Entry) bool) bool {
-	var batch [prefetchGroups * groupSlots]struct {
-		entry *Entry
-		shape shape
-	}
-	n := 0
+// touch loads the entries of a few groups. In a loop that does nothing else
+// their cache misses overlap, rather than each waiting for the last.
+func touch(groups []group) {
+	var spare Entry // stands in for an empty slot, so that there is no branch to mispredict
 	for g := range groups {
-		for full := groups[g].control & highBits; full != 0; full &= full - 1 {
-			batch[n].entry = groups[g].entry(firstSlot(full))
-			n++
+		for _, p := range &groups[g].slots {
+			e := (*Entry)(p)
+			if e == nil {
+				e = &spare
+			}
+			e.load()
 		}
 	}
-	for i := range batch[:n] {
-		batch[i].shape = batch[i].entry.load()
-	}
-	for _, b := range batch[:n] {
-		if !yield(b.entry) {
-			return false
-		}
-	}
-	return true
 }
 
 // A Cursor is a place in hash order: a shard and a position in it. Scans run from 0 to End.
@@ -59,6 +54,9 @@ const End Cursor = Shards * positions
 // Shard returns the shard that c is in.
 func (c Cursor) Shard() int { return int(c >> positionBits) }
 
+// NextShard returns the start of the shard after c's.
+func (c Cursor) NextShard() Cursor { return c&^(positions-1) + positions }
+
 // Scan visits entries from a cursor in this shard on, and returns where to go
 // on: at the next entry once it has seen limit of them, else at the next shard.
 // It may pass the limit by the few entries that share a group.
@@ -66,8 +64,10 @@ func (s *Shard) Scan(db int, from Cursor, limit int, visit func(*Entry)) Cursor 
 	base := from &^ (positions - 1)
 	t := s.tables[db].Load()
 	if t == nil || t.count == 0 {
-		return base + positions
+		return from.NextShard()
 	}
+	var touchedIn *segment
+	touched := 0
 	for position := uint32(from - base); position < positions; {
 		seg := t.segment(position)
 		home := seg.home(position)
@@ -75,6 +75,10 @@ func (s *Shard) Scan(db int, from Cursor, limit int, visit func(*Entry)) Cursor 
 		end := position&^(seg.span()-1) + uint32((uint64(home+1)<<seg.bits+groups-1)/groups)
 
 		full := limit <= 0
+		if home >= touched || seg != touchedIn {
+			touched, touchedIn = min(home+min(max(limit, 0)/groupSlots+1, prefetchGroups), len(seg.groups)), seg
+			touch(seg.groups[home:touched])
+		}
 		for g, left := home, groups; left > 0; g, left = seg.next(g), left-1 {
 			group := &seg.groups[g]
 			for slots := group.control & highBits; slots != 0; slots &= slots - 1 {
@@ -94,7 +98,7 @@ func (s *Shard) Scan(db int, from Cursor, limit int, visit func(*Entry)) Cursor 
 		}
 		position = end
 	}
-	return base + positions
+	return from.NextShard()
 }
 
 // Random returns an entry of a database that is not empty. Each is about equally likely.
