@@ -156,7 +156,8 @@ func (tr *trial) boot(disk *simdisk.Disk) {
 	}
 	for opened := false; !opened; {
 		var err error
-		tr.store, err = ember.Open(crashDir("data"), ember.WithFS(disk), ember.WithSync(tr.policy), ember.WithClock(tr.clock), ember.WithSeed(tr.seed))
+		tr.store, err = ember.Open(crashDir("data"), ember.WithFS(disk), ember.WithSync(tr.policy), ember.WithBusyCalls(1),
+			ember.WithClock(tr.clock), ember.WithSeed(tr.seed))
 		if opened = tr.tolerate(err); !opened {
 			require.NoError(tr.t, disk.Audit())
 		}

@@ -18,7 +18,7 @@ const killWriters = 4
 // writeUntilKilled is the child of TestRealKills. Each writer counts in two
 // databases at once and prints what was acknowledged, while snapshots run back to back.
 func writeUntilKilled(dir string, policy ember.SyncPolicy) {
-	s := must(ember.Open(dir, ember.WithSync(policy)))
+	s := must(ember.Open(dir, ember.WithSync(policy), ember.WithBusyCalls(4)))
 	for w := range killWriters {
 		go func() {
 			for key := fmt.Sprint(w); ; {

@@ -10,6 +10,7 @@ import (
 	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/keyspace"
 	"github.com/ember/ember/internal/vfs"
+	"github.com/ember/ember/internal/wal"
 )
 
 // An Option configures a store, a fork or a replica. The last two start from their parent's
@@ -30,7 +31,7 @@ type options struct {
 func defaultOptions() options {
 	return options{
 		clock: clock.System{}, logger: slog.New(slog.DiscardHandler), backlog: defaultBacklog,
-		disk: datadir.Options{FS: vfs.OS{}, Slack: datadir.DefaultSlack},
+		disk: datadir.Options{FS: vfs.OS{}, Slack: datadir.DefaultSlack, BusyCalls: wal.DefaultBusyCalls},
 	}
 }
 

@@ -202,6 +202,29 @@ func TestTheLogCompactsItself(t *testing.T) {
 }
 
 // The bubble fails the test if Close leaves a goroutine behind, and the audit if it leaves a file.
+func TestOnlyABusyLogWritesThroughAWindow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		disk, windows := simdisk.New(), 0
+		disk.Before = func(op simdisk.Op) error {
+			if op.Name == "Map" {
+				windows++
+			}
+			return nil
+		}
+		s := openStore(t, "data", ember.WithFS(disk), ember.WithSync(ember.SyncEverySecond))
+		for range 3000 {
+			must(s.Incr("n"))
+			time.Sleep(2 * time.Millisecond)
+		}
+		require.Zero(t, windows, "500 writes a second are not worth one")
+		for range 3000 {
+			must(s.Incr("n"))
+		}
+		require.InDelta(t, 2, windows, 1)
+		require.Equal(t, "6000", must(openStore(t, "data", ember.WithFS(disk.Kill())).Get("n")))
+	})
+}
+
 func TestCloseRacesWithEverything(t *testing.T) {
 	for round := range 20 {
 		synctest.Test(t, func(t *testing.T) {

@@ -41,6 +41,8 @@ type Options struct {
 	FS vfs.FS
 	// SyncInterval is the log's Interval.
 	SyncInterval time.Duration
+	// BusyCalls is the log's too.
+	BusyCalls int
 	// Slack is how large the log may grow beside an empty snapshot.
 	Slack int64
 	// Now dates snapshots.
@@ -151,8 +153,9 @@ func start(dir string, store Store, opts Options, load loader) (*Dir, error) {
 		d.logBytes.Add(s.Extent.Size - record.HeaderSize)
 	}
 	d.Log = wal.New(r.segments, r.last, wal.Options{
-		Interval: opts.SyncInterval,
-		Grew:     d.grew,
+		Interval:  opts.SyncInterval,
+		BusyCalls: opts.BusyCalls,
+		Grew:      d.grew,
 		Failed: func(err error) {
 			opts.Logger.Error("ember: the log has failed, and writes are refused", "dir", p.dir, "error", err)
 		},

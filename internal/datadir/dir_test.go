@@ -136,7 +136,7 @@ func TestCompactionBoundsTheDisk(t *testing.T) {
 		const keys, valueSize, slack = 20, 500, 4096
 		disk := simdisk.New()
 		opts := options(disk)
-		opts.Slack, opts.SyncInterval = slack, time.Second
+		opts.Slack, opts.SyncInterval, opts.BusyCalls = slack, time.Second, neverBusy
 		l, err := open(opts)
 		require.NoError(t, err)
 		var peak atomic.Int64

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -90,6 +91,9 @@ func path(name string) string {
 	abs, _ := filepath.Abs(filepath.Join("/data", name))
 	return abs
 }
+
+// neverBusy is for tests whose slack is so small that the zeros ahead of a busy log would dwarf it.
+const neverBusy = math.MaxInt
 
 func options(fsys vfs.FS) datadir.Options {
 	return datadir.Options{FS: fsys, Slack: datadir.DefaultSlack, Now: time.Now, Logger: slog.New(slog.DiscardHandler)}

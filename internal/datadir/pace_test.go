@@ -25,6 +25,7 @@ func outrun(t *testing.T, gap time.Duration, writes int, key func(i int) int) (p
 	synctest.Test(t, func(t *testing.T) {
 		disk := simdisk.New()
 		opts := options(disk)
+		opts.BusyCalls = neverBusy
 		opts.Slack, opts.SyncInterval = pacedSlack, time.Second
 		var most atomic.Int64
 		disk.Before = func(op simdisk.Op) error {

@@ -31,7 +31,7 @@ type Op struct {
 
 // Changes reports whether the operation can alter what a power cut leaves.
 func (op Op) Changes() bool {
-	return !slices.Contains([]string{"Open", "Edit", "List", "ReadAt", "Size"}, op.Name)
+	return !slices.Contains([]string{"Open", "Edit", "List", "ReadAt", "Size", "Map"}, op.Name)
 }
 
 // A Disk is a vfs.FS. The root of every path exists.

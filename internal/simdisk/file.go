@@ -4,6 +4,8 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+
+	"github.com/ember/ember/internal/vfs"
 )
 
 // A node is a file or a directory.
@@ -44,6 +46,7 @@ type file struct {
 	readOnly   bool
 	closed     bool
 	syncFailed bool
+	windows    int
 }
 
 // do runs an operation with the disk's lock held, and tells it whether it is to fail.
@@ -122,12 +125,48 @@ func (f *file) Sync() error {
 
 func (f *file) WriteBack(_, _ int64) {}
 
+// Map gives a window whose writes can be cut short and lost as the file's can.
+func (f *file) Map(offset, length int64) (w vfs.Window, err error) {
+	err = f.do("Map", func(failing bool) {
+		if offset+length > int64(len(f.node.data)) {
+			f.disk.misuse = append(f.disk.misuse, "mapped past the end: "+f.path)
+		}
+		if !failing {
+			f.windows++
+			w = window{f, offset, offset + length}
+		}
+	})
+	return w, err
+}
+
+type window struct {
+	file       *file
+	start, end int64
+}
+
+func (w window) WriteAt(p []byte, offset int64) (int, error) {
+	if offset < w.start || offset+int64(len(p)) > w.end {
+		return 0, fs.ErrInvalid
+	}
+	return w.file.WriteAt(p, offset)
+}
+
+func (w window) Close() error {
+	w.file.disk.mu.Lock()
+	defer w.file.disk.mu.Unlock()
+	w.file.windows--
+	return nil
+}
+
 func (f *file) Close() error {
 	f.disk.mu.Lock()
 	defer f.disk.mu.Unlock()
 	if f.closed {
 		f.disk.misuse = append(f.disk.misuse, "closed twice: "+f.path)
 		return fs.ErrClosed
+	}
+	if f.windows != 0 {
+		f.disk.misuse = append(f.disk.misuse, "closed with a window open: "+f.path)
 	}
 	f.closed = true
 	f.node.handles--

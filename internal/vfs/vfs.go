@@ -50,6 +50,15 @@ type File interface {
 	Sync() error
 	// WriteBack hints that a range is final, so that a later Sync has less to wait for.
 	WriteBack(offset, length int64)
+	// Map opens a window on a range that has been written. An error only means that there is none to be had.
+	Map(offset, length int64) (Window, error)
+}
+
+// A Window writes to a range of a file as the file's own WriteAt does, with no system call.
+// It is for one goroutine at a time, and is closed before its file is closed or cut.
+type Window interface {
+	io.WriterAt
+	io.Closer
 }
 
 // MakeDir makes dir and its missing parents, and makes their names durable.

@@ -36,12 +36,17 @@ const (
 	spillSize = 256 << 10
 	// keepSize is the largest buffer that is used again.
 	keepSize = 2 << 20
+
+	// DefaultBusyCalls take about a millisecond. Below that rate a window would save little, and each sync would write much of it again.
+	DefaultBusyCalls = 1024
 )
 
 // Options configure a Log.
 type Options struct {
 	// Interval is zero if Wait is to sync. Otherwise Wait only writes, and a sync follows within this time.
 	Interval time.Duration
+	// BusyCalls is how many write calls in one Interval make a log busy. It then writes through a window.
+	BusyCalls int
 	// Grew is told the size of each write, with no lock held. Its calls do not overlap, and it may wait, to slow the log down.
 	Grew func(bytes int64)
 	// Failed is told of the log's first failure, with no lock held.
@@ -236,11 +241,8 @@ func (l *Log) write() error {
 
 // writeBatch alone is called with l.mu released.
 func (l *Log) writeBatch(b batch, synced uint64) error {
-	if err := b.segment.write(b.frame, b.first, synced, l.opts.Interval == 0); err != nil {
+	if err := b.segment.write(b.frame, b.first, synced, &l.opts); err != nil {
 		return l.Fail(err)
-	}
-	if !b.empty() {
-		b.segment.dirty.Store(true)
 	}
 	if l.opts.Grew != nil {
 		l.opts.Grew(int64(len(b.frame)))
@@ -333,7 +335,7 @@ func (l *Log) Retire() error {
 	l.writing.await()
 	l.mu.Unlock()
 	for _, s := range old {
-		err = errors.Join(err, s.File.Close())
+		err = errors.Join(err, s.close())
 	}
 	return err
 }
@@ -357,7 +359,7 @@ func (l *Log) Close() error {
 				_ = l.Fail(err)
 			}
 		}
-		closing = errors.Join(closing, s.File.Close())
+		closing = errors.Join(closing, s.close())
 	}
 	return errors.Join(l.Err(), closing)
 }
