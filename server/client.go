@@ -12,6 +12,7 @@ import (
 	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/pubsub"
 	"github.com/ember/ember/internal/resp"
+	"github.com/ember/ember/internal/socket"
 )
 
 // Replies are sent in the middle of a pipeline once they, or the requests that they answer, come to this many bytes.
@@ -118,7 +119,7 @@ func newClient(s *Server, conn net.Conn, id int64) *client {
 	c.state.lastActive = c.created
 	c.logOut()
 	c.shown = c.state
-	c.in.conn = conn
+	c.in.conn, c.in.socket = conn, socket.Of(conn, &s.lull)
 	c.out.init(c)
 	return c
 }

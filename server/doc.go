@@ -15,7 +15,7 @@ package server
 // Those that start with the same word belong together.
 //
 //	server, options                      the Server: listening, dialing in memory, closing
-//	client, inbox, outbox, socket        one connection on one goroutine; CLIENT, which shows and controls others
+//	client, inbox, outbox                one connection on one goroutine; CLIENT, which shows and controls others
 //	dispatch, prefetch, block            a request's way: the checks, the handler, a wait for data
 //	args, reply, errors                  what a handler parses and answers with
 //	table                                the rows that describe commands; COMMAND

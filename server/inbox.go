@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/ember/ember/internal/memconn"
+	"github.com/ember/ember/internal/socket"
 )
 
 // How much a client may send while one of its commands waits.
@@ -22,7 +23,8 @@ const (
 // the first read that finds the client running again, so no read is ever interrupted.
 type inbox struct {
 	conn     net.Conn
-	indirect bool // the client must look at the rest before it reads conn; only its goroutine uses this
+	socket   *socket.Socket // nil if conn is not a bare one
+	indirect bool           // the client must look at the rest before it reads conn; only its goroutine uses this
 
 	mu       sync.Mutex
 	changed  sync.Cond
@@ -41,6 +43,9 @@ func (in *inbox) Read(b []byte) (int, error) {
 		}
 		in.indirect = false
 	}
+	if in.socket != nil {
+		return in.socket.Read(b)
+	}
 	return in.conn.Read(b)
 }
 
@@ -52,7 +57,7 @@ func (in *inbox) ready() bool {
 	if conn, ok := in.conn.(*memconn.Conn); ok {
 		return conn.Readable()
 	}
-	return readable(in.conn)
+	return in.socket != nil && in.socket.Readable()
 }
 
 func (in *inbox) readStash(b []byte) (int, error) {

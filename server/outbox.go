@@ -9,6 +9,7 @@ import (
 
 	"github.com/ember/ember/internal/memconn"
 	"github.com/ember/ember/internal/resp"
+	"github.com/ember/ember/internal/socket"
 )
 
 // An outputLimit says when a client that does not read is dropped. A size of zero is no limit.
@@ -41,8 +42,8 @@ const chunkSize = 64 << 10
 // it takes them between replies, so they keep their order with those.
 type outbox struct {
 	client  *client
-	memory  *memconn.Conn    // the connection, if it is in memory
-	offer   func([]byte) int // writes what the socket takes at once; nil if the connection cannot do that
+	memory  *memconn.Conn  // the connection, if it is in memory
+	socket  *socket.Socket // the connection, if it is a bare one
 	hasHeld atomic.Bool
 	drainer sync.WaitGroup
 
@@ -59,7 +60,7 @@ type outbox struct {
 }
 
 func (o *outbox) init(c *client) {
-	o.client, o.offer = c, nonBlockingWriter(c.conn)
+	o.client, o.socket = c, c.in.socket
 	o.memory, _ = c.conn.(*memconn.Conn)
 }
 
@@ -167,8 +168,8 @@ func (o *outbox) sendLocked(b []byte) {
 	if len(b) == 0 || !o.admit(0) {
 		return
 	}
-	if o.queued == 0 && o.offer != nil {
-		n := o.offer(b)
+	if o.queued == 0 && o.socket != nil {
+		n := o.socket.Offer(b)
 		o.client.sent.Add(int64(n))
 		b = b[n:]
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/ember/ember/internal/memconn"
 	"github.com/ember/ember/internal/seam"
 	"github.com/ember/ember/internal/serveropt"
+	"github.com/ember/ember/internal/socket"
 )
 
 // A Server serves one store. Its methods may be called from any goroutine.
@@ -41,6 +42,7 @@ type Server struct {
 	pause    atomic.Pointer[pause]
 	monitors atomic.Pointer[[]*client]
 
+	lull        socket.Lull
 	done        chan struct{} // closed when the server stops
 	goroutines  sync.WaitGroup
 	scripts     scripting
@@ -269,6 +271,7 @@ func addressText(addr net.Addr) string {
 func (s *Server) Close() error {
 	err := s.stop()
 	s.goroutines.Wait()
+	s.lull.Stop()
 	return err
 }
 
