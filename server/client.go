@@ -44,6 +44,7 @@ type client struct {
 	parser     resp.Parser
 	session    engine.Session
 	call       call
+	batch      *batch // nil until it sends a pipeline
 	multi      multi
 	watched    watchList
 	tracker    *tracker // nil unless tracking is on
@@ -182,25 +183,6 @@ func (c *client) parse() ([][]string, error) {
 		return c.parser.Next(1) // it may be AUTH, which lifts the limits
 	}
 	return c.parser.Next(readAhead)
-}
-
-func (c *client) handleAll(requests [][]string) {
-	c.call.prefetch(requests)
-	defer c.session.Release()
-	for i, args := range requests {
-		if !c.open() {
-			return
-		}
-		if !isEvalSHA(args) {
-			c.session.Release()
-		}
-		c.call.scriptFollows = i+1 < len(requests) && isEvalSHA(requests[i+1]) && c.server.hook == nil
-		c.handle(args)
-		if len(c.call.reply.Buf) >= flushAt {
-			c.flush()
-			c.resume()
-		}
-	}
 }
 
 // read gets more requests. First it sends the replies so far, unless the pipeline was only cut short by the buffer.

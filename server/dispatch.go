@@ -20,16 +20,15 @@ type call struct {
 	session *engine.Session // the client's, or during EXEC the transaction's
 	client  *client
 	server  *Server
-	members [readAhead]string // room for prefetch
+	untimed bool // the command may leave its time to the next
 
-	script        *scriptRun // nil unless a script is calling
-	scriptFollows bool       // the next request of the pipeline is an EVALSHA
-	scriptRoom    scriptRun
-	held          []byte // requests for the followers, until the transaction has committed
+	script     *scriptRun // nil unless a script is calling
+	scriptRoom scriptRun
+	held       []byte // requests for the followers, until the transaction has committed
 }
 
-// handle takes one request through the checks, and runs or queues it.
-func (c *client) handle(args []string) {
+// handle takes one request through the checks, and runs or queues it. If the next is known to name the same command, it is repeat.
+func (c *client) handle(args, repeat []string) {
 	r := &c.call.reply
 	c.out.takeHeld(&r.Writer)
 	start := r.position()
@@ -71,6 +70,9 @@ func (c *client) handle(args []string) {
 	case c.state.inMulti && cmd.flags&flagUnqueued == 0:
 		c.enqueue(cmd, args)
 	default:
+		if repeat != nil {
+			c.anticipate(cmd, args, repeat)
+		}
 		c.call.run(cmd, args)
 	}
 
@@ -170,7 +172,11 @@ func (c *call) run(cmd *command, args []string) {
 	}
 
 	// One reading of the clock ends this command and begins the next.
-	client.state.lastActive = c.server.uptime()
+	limit := c.server.config.Load().slowMicros
+	if !c.untimed || blocked || c.reply.position()-start > lightBytes || 0 <= limit && limit < 1000 {
+		client.state.lastActive = c.server.uptime()
+	}
+	c.untimed = false
 	took := client.state.lastActive - began
 	t := client.tally(cmd)
 	t.calls++
@@ -180,7 +186,7 @@ func (c *call) run(cmd *command, args []string) {
 		c.reply.rewind(start)
 		c.fail(err)
 	}
-	if limit := c.server.config.Load().slowMicros; limit >= 0 && int64(took/time.Microsecond) >= limit {
+	if limit >= 0 && int64(took/time.Microsecond) >= limit {
 		client.logSlow(cmd, args, took)
 	}
 	if !blocked && c.server.monitors.Load() != nil {

@@ -16,7 +16,7 @@ package server
 //
 //	server, options                      the Server: listening, dialing in memory, closing
 //	client, inbox, outbox                one connection on one goroutine; CLIENT, which shows and controls others
-//	dispatch, prefetch, block            a request's way: the checks, the handler, a wait for data
+//	dispatch, pipeline, block            a request's way: the checks, the handler, a wait for data
 //	args, reply, errors                  what a handler parses and answers with
 //	table                                the rows that describe commands; COMMAND
 //	strings, bitmap, hll, list, set,     the handlers for data, named as in package ember

@@ -59,8 +59,9 @@ func (a *applier) run(u *uplink, asked chan<- struct{}) error {
 		if err != nil {
 			return stopped(err)
 		}
-		a.call.prefetch(requests)
+		ahead := a.prefetch(requests)
 		for _, args := range requests {
+			ahead.Step()
 			if err := a.take(args); err != nil {
 				return stopped(err)
 			}

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	runsScript  = flagNoScript | flagStale | flagSkipMonitor | flagNoMandatoryKeys
+	runsScript  = flagScript | flagNoScript | flagStale | flagSkipMonitor | flagNoMandatoryKeys
 	keysAndArgs = " numkeys [key...] [arg...]"
 )
 
@@ -185,23 +185,16 @@ func cmdEvalSHA(c *call) error {
 }
 
 func (c *call) eval(s *cachedScript, keys, args []string) error {
-	alone := !c.inTransaction()
 	return c.transact(false, func() error {
 		vm := c.server.lua()
 		if s.program == (script.Program{}) {
 			s.program = vm.Prepare(s.Script)
 		}
 		return c.runScript(s.sha, s.Flags, func(host script.Host) error {
-			err := vm.Eval(s.program, script.Call{Name: s.sha, Keys: keys, Args: args, Host: host, Out: &c.reply.Writer})
-			if alone && c.scriptFollows && c.script.slow == nil && len(c.held) == 0 {
-				c.scope().Retain(&c.client.session)
-			}
-			return err
+			return vm.Eval(s.program, script.Call{Name: s.sha, Keys: keys, Args: args, Host: host, Out: &c.reply.Writer})
 		})
 	})
 }
-
-func isEvalSHA(request []string) bool { return isWord(request[0], "EVALSHA") }
 
 func cmdScriptLoad(c *call) error {
 	s, err := c.server.scripts.cache.load(c.args.next(), true)

@@ -45,6 +45,9 @@ func (c *call) runScript(name string, flags script.Flags, run func(script.Host) 
 	c.script = &c.scriptRoom
 	*c.script = scriptRun{call: c, name: name, request: c.args.all, function: strings.HasPrefix(cmd.name, "fcall"), flags: flags}
 	defer func() {
+		if c.script.slow != nil || len(c.held) > 0 {
+			c.client.session.Retain = false // others have waited, or followers are about to
+		}
 		c.script.end()
 		c.script, c.scriptRoom = nil, scriptRun{}
 		c.selectDB(db)

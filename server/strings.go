@@ -61,7 +61,7 @@ var stringCommands = []command{
 		run: cmdMSetNX, syntax: "<key value>...", summary: "Sets several keys at once, if none of them exists."},
 	{name: "psetex", arity: 4, flags: flagWrite | flagDenyOOM, keys: keyAt(1, keyOW|keyUpdate),
 		run: inMillis.cmdSetEx, syntax: "key milliseconds value", summary: "Is SET with PX."},
-	{name: "set", arity: -3, flags: flagWrite | flagDenyOOM, keys: keyAt(1, keyRW|keyAccess|keyUpdate|keyVariable),
+	{name: "set", arity: -3, flags: flagWrite | flagDenyOOM | flagQuick, keys: keyAt(1, keyRW|keyAccess|keyUpdate|keyVariable),
 		run: cmdSet, findKeys: setKeys, syntax: "key value [NX|XX|" + conditionSyntax + "] [GET] [" + expirySyntax + "|KEEPTTL]",
 		summary: "Makes a key a string, whatever it held."},
 	{name: "setex", arity: 4, flags: flagWrite | flagDenyOOM, keys: keyAt(1, keyOW|keyUpdate),

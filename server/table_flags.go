@@ -33,6 +33,8 @@ const (
 	flagSubscriber   // allowed on a RESP2 connection that has subscribed
 	flagPushes       // its answers are pushes, which CLIENT REPLY does not silence
 	flagMayReplicate // counts as a write even if it is not flagged as one, as PUBLISH and PFCOUNT
+	flagScript       // runs a script or a function
+	flagQuick        // takes constant time here, though Redis does not call it fast
 )
 
 // anyTime are the flags of a command that needs no data.

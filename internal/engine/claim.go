@@ -70,6 +70,7 @@ func (c Claim) Read(fn func(View) error) error {
 	if err := c.err(); err != nil {
 		return err
 	}
+	s.Release()
 	g, set := s.Engine, max(c.shards, 1)
 	g.rlock(set)
 	defer g.runlock(set)

@@ -11,11 +11,14 @@ import (
 // begin locks shards for a session's edit. Unless the edit may only read, it
 // fails if the session or the engine takes no writes.
 func (sc Scope) begin(set uint64, mayOnlyRead bool) (e *Edit, err error) {
-	if e = sc.session.retained; e != nil {
+	if e = sc.session.retained; e != nil && set&^e.held == 0 {
 		sc.session.retained = nil
 		e.prepare()
-	} else if e, err = sc.session.Engine.begin(set); err != nil {
-		return nil, err
+	} else {
+		sc.session.Release()
+		if e, err = sc.session.Engine.begin(set); err != nil {
+			return nil, err
+		}
 	}
 	if !mayOnlyRead {
 		if err := sc.session.refusal(); err != nil {
@@ -57,7 +60,9 @@ func (e *Edit) prepare() {
 
 // run runs a command and commits it. Then, with no lock held, it evicts what is still too much and waits for the log.
 func (s *Session) run(e *Edit, fn func(*Edit) error) error {
-	e.mayEvict = true
+	if e.mayEvict = true; s.Retain {
+		e.retainer = s
+	}
 	var o outcome
 	err := e.run(fn, &o)
 	if o.crowded {
@@ -167,18 +172,25 @@ func (e *Edit) release() {
 	e.now, e.origin, e.state = 0, 0, 0
 	e.at.forget()
 	if s := e.retainer; s != nil {
-		s.retained, e.retainer = e, nil
-		return
+		if e.retainer = nil; s.Retain {
+			s.retained = e
+			return
+		}
 	}
 	g.unlock(held)
 }
 
-// Release gives up the locks that a transaction has retained, if one has.
+// Release gives up the locks that a write has retained, if one has.
 func (s *Session) Release() {
-	if e := s.retained; e != nil {
-		s.retained = nil
-		e.g.unlock(e.held)
+	if s.retained != nil {
+		s.release()
 	}
+}
+
+func (s *Session) release() {
+	e := s.retained
+	s.retained = nil
+	e.g.unlock(e.held)
 }
 
 func recycle[T any](s []T) []T {

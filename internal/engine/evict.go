@@ -172,7 +172,7 @@ func (e *Edit) evictNear(s *shard) {
 // newcomer takes the oldest key out of the shard's window, if it can be evicted.
 func (e *Edit) newcomer(s *shard) (v victim) {
 	if n, ok := s.lfu.Leave(); ok {
-		if s.data.Large() {
+		if s.data.Large(n.DB()) {
 			s.expectLeaving()
 		}
 		c := s.data.Recall(n.DB(), uint64(n))

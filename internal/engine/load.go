@@ -107,7 +107,7 @@ func (b *Builder) fill(shard int) error {
 		if len(list) > 0 {
 			data.Reserve(db, len(list))
 		}
-		for batch := range slices.Chunk(list, keyspace.PrefetchSize) {
+		for batch := range slices.Chunk(list, PrefetchSize) {
 			// The entries lie all over the heap. Touched in one loop, their cache misses overlap.
 			touched := 0
 			for _, p := range batch {

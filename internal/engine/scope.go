@@ -89,6 +89,7 @@ func (sc Scope) Read(key string, fn func(View) error) error {
 	if !sc.direct() {
 		return sc.Keys(key).Read(fn)
 	}
+	sc.session.Release()
 	g := sc.session.Engine
 	hash := g.seed.Hash(key)
 	s := g.shardOf(hash)
@@ -120,7 +121,7 @@ func (sc Scope) Write(key string, fn func(*Edit) error) error {
 		return err
 	}
 	s := g.shardOf(hash)
-	if s.data.Large() {
+	if s.data.Large(sc.db) {
 		s.lfu.ExpectGhost(hash)
 	}
 	e.at.key, e.at.shard = key, s

@@ -18,13 +18,16 @@ type Session struct {
 	Term Term
 	// NoTouch keeps reads from counting as a use of their keys, for eviction.
 	NoTouch bool
+	// Retain makes a write keep its locks when it has committed, for the next, if that needs no others. Until
+	// Release, the session must have one goroutine, which waits for nothing and uses the engine only through it.
+	Retain bool
 	// OnBlock, if not nil, is called with no lock held when a command is about to block.
 	OnBlock func()
 	// OnWake, if not nil, is called when that wait ends, with shards locked and on any goroutine.
 	OnWake func()
 
 	tx       *transaction
-	retained *Edit // has ended, and still holds every shard
+	retained *Edit // has ended, and still holds its shards
 	deferred atomic.Bool
 	owed     atomic.Uint64 // the newest log record that a deferred write has not waited for
 }

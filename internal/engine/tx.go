@@ -96,15 +96,6 @@ func (sc Scope) Overdraw(on bool) {
 	}
 }
 
-// Retain makes the scope's transaction, if it has every shard, keep them when it has committed. That spares the next
-// one of the outer session the locking, which takes as long as a short script. Until then the session, which only one
-// goroutine may be using, must do nothing else with the engine but Release, and must not wait for anything.
-func (sc Scope) Retain(outer *Session) {
-	if e := sc.session.tx.view.edit; e != nil && e.held == allShards {
-		e.retainer = outer
-	}
-}
-
 // Events returns how many events the scope's transaction has caused so far.
 func (sc Scope) Events() int {
 	if e := sc.session.tx.view.edit; e != nil {
