@@ -31,8 +31,12 @@ func (l outputLimit) exceeded(waiting int64, overSoft *time.Time) bool {
 	return l.hard > 0 && waiting >= l.hard
 }
 
-// chunkSize is the size up to which queued output is gathered into one piece.
-const chunkSize = 64 << 10
+const (
+	// chunkSize is the size up to which queued output is gathered into one piece.
+	chunkSize = 64 << 10
+	// keptBuffer is the largest buffer that is used again.
+	keptBuffer = 1 << 20
+)
 
 // An outbox is the writing side of a connection. None of its methods waits for the peer, so a client may send any
 // amount before it reads, and a slow subscriber holds up no publisher.
@@ -94,7 +98,7 @@ func (o *outbox) clearPushes() {
 
 // reused empties a buffer, and lets go of one that a large reply has grown.
 func reused(buf []byte) []byte {
-	if cap(buf) > 1<<20 {
+	if cap(buf) > keptBuffer {
 		return nil
 	}
 	return buf[:0]
@@ -147,7 +151,7 @@ func (o *outbox) afterReply(fn func()) {
 	}
 }
 
-// send sends replies, then the pushes that were held. It does not keep b.
+// send sends replies, then the pushes that were held. It keeps b only if that is too large to be reused.
 func (o *outbox) send(b []byte) {
 	o.mu.Lock()
 	o.sendLocked(b)
@@ -187,6 +191,8 @@ func (o *outbox) enqueue(b []byte) {
 	}
 	if last := len(o.queue) - 1; last >= 0 && len(o.queue[last])+len(b) <= chunkSize {
 		o.queue[last] = append(o.queue[last], b...)
+	} else if len(b) > keptBuffer {
+		o.queue = append(o.queue, b)
 	} else {
 		o.queue = append(o.queue, bytes.Clone(b))
 	}

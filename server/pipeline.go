@@ -21,11 +21,14 @@ type batch struct {
 }
 
 func (c *client) handleAll(requests [][]string) {
-	ahead := c.prefetch(requests)
+	var ahead *engine.Lookahead
 	defer c.session.Release()
 	for i, args := range requests {
 		if !c.open() {
 			return
+		}
+		if i == 1 { // by now it may hold the lock that looking inside a value needs
+			ahead = c.prefetch(requests[1:])
 		}
 		ahead.Step()
 		var repeat []string

@@ -100,9 +100,7 @@ func (r *reply) optionals(elems []ember.Optional[string], err error) error {
 func (r *reply) members(elems []string, err error) error {
 	if err == nil {
 		r.Set(len(elems))
-		for _, s := range elems {
-			r.Bulk(s)
-		}
+		r.Bulks(elems)
 	}
 	return err
 }

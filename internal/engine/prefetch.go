@@ -79,10 +79,12 @@ func (sc Scope) PrefetchMembers(key string, members []string) {
 	g := sc.session.Engine
 	hash := g.seed.Hash(key)
 	s := g.shardOf(hash)
-	if !s.mu.TryRLock() {
-		return
+	if e := sc.session.retained; e == nil || e.held&bitOf(hash) == 0 {
+		if !s.mu.TryRLock() {
+			return
+		}
+		defer s.mu.RUnlock()
 	}
-	defer s.mu.RUnlock()
 	if entry := s.data.Get(sc.db, hash, key); entry != nil {
 		if value, ok := entry.Value().(interface{ Prefetch(members []string) }); ok {
 			value.Prefetch(members)

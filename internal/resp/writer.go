@@ -1,6 +1,7 @@
 package resp
 
 import (
+	"math"
 	"slices"
 	"strconv"
 
@@ -18,12 +19,24 @@ type Writer struct {
 	Overflowed bool
 }
 
+// fits makes room for a string, unless it is too large.
 func (w *Writer) fits(size int) bool {
 	if w.Limit > 0 && int64(len(w.Buf))+int64(size) > w.Limit {
 		w.Overflowed = true
 		return false
 	}
+	w.grow(size + framing)
 	return true
+}
+
+// framing is more than a string takes beside its text.
+const framing = 20
+
+// grow makes room for n more bytes. It at least doubles the buffer, where append would copy a long reply five times over.
+func (w *Writer) grow(n int) {
+	if n > cap(w.Buf)-len(w.Buf) {
+		w.Buf = slices.Grow(w.Buf, max(n, len(w.Buf)))
+	}
 }
 
 // AppendCommand appends a request to b.
@@ -149,6 +162,18 @@ func (w *Writer) Push(n int) { w.aggregate(Push, n) }
 // Strings writes an array of bulk strings.
 func (w *Writer) Strings(elems []string) {
 	w.Array(len(elems))
+	w.Bulks(elems)
+}
+
+// Bulks writes bulk strings.
+func (w *Writer) Bulks(elems []string) {
+	var size int64
+	for _, s := range elems {
+		size += int64(len(s) + len("$99\r\n\r\n"))
+	}
+	if size <= math.MaxInt32 && (w.Limit == 0 || size <= w.Limit) {
+		w.grow(int(size) + framing)
+	}
 	for _, s := range elems {
 		w.Bulk(s)
 	}
