@@ -1,6 +1,7 @@
 package ember
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ember/ember/internal/engine"
@@ -71,15 +72,6 @@ func (c Commands) push(key string, end ListEnd, values []string, create bool) (l
 	return length, err
 }
 
-// existingList opens the list at key, or returns ErrNotFound.
-func existingList(e *engine.Edit, key string) (engine.List, error) {
-	list, err := e.OpenList(key)
-	if err == nil && !list.Exists() {
-		err = ErrNotFound
-	}
-	return list, err
-}
-
 // readList runs fn on the list at key, which is empty if key is absent.
 func (c Commands) readList(key string, fn func(*quicklist.List) error) error {
 	return c.read(key, func(v engine.View) error {
@@ -142,15 +134,15 @@ func listSpan(start, stop, length int) (first, n int) {
 }
 
 // LPos returns the index of the first element that equals value in the list at key, or [ErrNotFound].
-func (c Commands) LPos(key, value string) (int, error) {
-	indexes, err := c.LPosWith(key, value, LPosOptions{Count: 1})
-	if len(indexes) > 0 {
-		return indexes[0], nil
-	}
-	if err == nil {
-		err = ErrNotFound
-	}
-	return 0, err
+func (c Commands) LPos(key, value string) (index int, err error) {
+	err = c.readList(key, func(list *quicklist.List) error {
+		var found bool
+		if index, found = list.Index(value); !found {
+			return ErrNotFound
+		}
+		return nil
+	})
+	return index, err
 }
 
 // LPosOptions narrow the search of [Commands.LPosWith]. The zero value finds every match.
@@ -173,14 +165,10 @@ func (c Commands) LPosWith(key, value string, o LPosOptions) (indexes []int, err
 		from, skip = Right, -(o.Rank + 1)
 	}
 	err = c.readList(key, func(list *quicklist.List) error {
-		seen := 0
-		for i, element := range list.From(from.side()) {
-			if element == value && skip > 0 {
+		for i := range list.Matches(value, from.side(), cmp.Or(o.MaxLen, list.Len())) {
+			if skip > 0 {
 				skip--
-			} else if element == value {
-				indexes = append(indexes, i)
-			}
-			if seen++; seen == o.MaxLen || o.Count > 0 && len(indexes) == o.Count {
+			} else if indexes = append(indexes, i); len(indexes) == o.Count {
 				break
 			}
 		}
@@ -192,9 +180,9 @@ func (c Commands) LPosWith(key, value string, o LPosOptions) (indexes []int, err
 // LSet overwrites the element at an index of the list at key. It returns [ErrNotFound] if there is none.
 func (c Commands) LSet(key string, index int, value string) error {
 	return c.write(key, func(e *engine.Edit) error {
-		list, err := existingList(e, key)
-		if err != nil {
-			return err
+		list, err := e.OpenList(key)
+		if err != nil || !list.Exists() {
+			return cmp.Or(err, ErrNotFound)
 		}
 		if err := e.Admit(value); err != nil {
 			return err

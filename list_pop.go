@@ -3,7 +3,6 @@ package ember
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/ember/ember/internal/engine"
@@ -20,11 +19,12 @@ func (c Commands) RPop(key string) (string, error) { return c.pop(key, Right) }
 
 func (c Commands) pop(key string, end ListEnd) (value string, err error) {
 	err = c.write(key, func(e *engine.Edit) error {
-		list, err := existingList(e, key)
-		if err == nil {
-			value = popOne(&list, end)
+		list, err := e.OpenList(key)
+		if err != nil || !list.Exists() {
+			return cmp.Or(err, ErrNotFound)
 		}
-		return err
+		value = popOne(list, end)
+		return nil
 	})
 	return value, err
 }
@@ -46,7 +46,7 @@ func (c Commands) popCount(key string, end ListEnd, count int) (values []string,
 	err = c.write(key, func(e *engine.Edit) error {
 		list, err := e.OpenList(key)
 		if err == nil && list.Exists() {
-			values = popMany(&list, end, count)
+			values = popMany(list, end, count)
 		}
 		return err
 	})
@@ -59,7 +59,7 @@ func (c Commands) LMPop(end ListEnd, count int, keys ...string) (key string, val
 	if err := checkMPop(end, count); err != nil {
 		return "", nil, err
 	}
-	err = c.keys(keys...).Write(func(e *engine.Edit) (err error) {
+	err = c.scope().WriteKeys(keys, func(e *engine.Edit) (err error) {
 		key, values, err = popFirstList(e, keys, end, count)
 		return err
 	})
@@ -99,11 +99,15 @@ func (c Commands) BRPop(ctx context.Context, keys ...string) (key, value string,
 func (c Commands) blockingPop(ctx context.Context, keys []string, end ListEnd) (string, string, error) {
 	var popped Pair
 	err := c.keys(keys...).Block(ctx, listWait(keys...), func(e *engine.Edit) error {
-		key, list, err := firstList(e, keys)
-		if err == nil {
-			popped = Pair{key, popOne(&list, end)}
+		for _, key := range keys {
+			if list, err := e.OpenList(key); err != nil {
+				return err
+			} else if list.Exists() {
+				popped = Pair{key, popOne(list, end)}
+				return nil
+			}
 		}
-		return err
+		return ErrNotFound
 	})
 	return popped.Key, popped.Value, err
 }
@@ -144,31 +148,24 @@ func checkMPop(end ListEnd, count int) error {
 	return nil
 }
 
-// firstList opens the first of keys that exists, or returns ErrNotFound.
-func firstList(e *engine.Edit, keys []string) (string, engine.List, error) {
+func popFirstList(e *engine.Edit, keys []string, end ListEnd, count int) (string, []string, error) {
 	for _, key := range keys {
-		if list, err := existingList(e, key); !errors.Is(err, ErrNotFound) {
-			return key, list, err
+		if list, err := e.OpenList(key); err != nil {
+			return "", nil, err
+		} else if list.Exists() {
+			return key, popMany(list, end, count), nil
 		}
 	}
-	return "", engine.List{}, ErrNotFound
+	return "", nil, ErrNotFound
 }
 
-func popFirstList(e *engine.Edit, keys []string, end ListEnd, count int) (string, []string, error) {
-	key, list, err := firstList(e, keys)
-	if err != nil {
-		return "", nil, err
-	}
-	return key, popMany(&list, end, count), nil
-}
-
-func popOne(list *engine.List, end ListEnd) string {
+func popOne(list *engine.ListHandle, end ListEnd) string {
 	value := list.Pop(end.side())
 	list.Notify(end.popped())
 	return value
 }
 
-func popMany(list *engine.List, end ListEnd, count int) (values []string) {
+func popMany(list *engine.ListHandle, end ListEnd, count int) (values []string) {
 	if count = min(count, list.Len()); end == Left {
 		values = list.Range(0, count)
 	} else {
@@ -183,9 +180,9 @@ func popMany(list *engine.List, end ListEnd, count int) (values []string) {
 }
 
 func moveElement(e *engine.Edit, source, dest string, from, to ListEnd) (value string, err error) {
-	src, err := existingList(e, source)
-	if err != nil {
-		return "", err
+	src, err := e.OpenList(source)
+	if err != nil || !src.Exists() {
+		return "", cmp.Or(err, ErrNotFound)
 	}
 	if source == dest {
 		value = src.Rotate(from.side(), to.side())
@@ -195,8 +192,7 @@ func moveElement(e *engine.Edit, source, dest string, from, to ListEnd) (value s
 		if err = cmp.Or(err, e.AdmitKey(dest)); err != nil {
 			return "", err
 		}
-		value = src.Pop(from.side())
-		dst.Push(to.side(), []string{value})
+		value = src.Move(from.side(), dst, to.side())
 		dst.Notify(to.pushed())
 	}
 	src.Notify(from.popped())

@@ -28,7 +28,7 @@ func (l listValue) Encoding() string {
 }
 
 func (l listValue) dump(w *effect.Writer) {
-	for _, s := range l.From(quicklist.Front) {
+	for s := range l.All() {
 		w.Add(effect.ListPushBack).Str(s).Break()
 	}
 }
@@ -46,25 +46,30 @@ func (e *Edit) StoreList(key string, values []string, op event.Op) error {
 
 func (v View) listLimit() quicklist.Limit { return quicklist.Limit(v.Packing().ListSize) }
 
-// A List is a list that is open for editing.
-type List struct {
+// A ListHandle is a list that is open for editing.
+type ListHandle struct {
 	handle
 	list  *quicklist.List
 	limit quicklist.Limit
 }
 
 // OpenList opens the list at key. An absent one is created by its first push.
-func (e *Edit) OpenList(key string) (l List, err error) {
+func (e *Edit) OpenList(key string) (*ListHandle, error) {
+	l := new(ListHandle)
+	return l, l.open(e, key)
+}
+
+func (l *ListHandle) open(e *Edit, key string) error {
 	value, err := open(&l.handle, e, key, func() listValue { return listValue{new(quicklist.List)} })
 	l.list, l.limit = value.List, e.listLimit()
-	return l, err
+	return err
 }
 
 // Len returns the number of elements.
-func (l *List) Len() int { return l.list.Len() }
+func (l *ListHandle) Len() int { return l.list.Len() }
 
 // Range returns count elements from start on.
-func (l *List) Range(start, count int) []string {
+func (l *ListHandle) Range(start, count int) []string {
 	return l.list.AppendRange(make([]string, 0, count), start, count)
 }
 
@@ -73,7 +78,7 @@ const maxInverse = 64
 
 // keepForUndo is called before n elements are removed. If they are many, it
 // moves on to a clone, which costs a few nodes however many go.
-func (l *List) keepForUndo(n int) {
+func (l *ListHandle) keepForUndo(n int) {
 	if n > maxInverse && l.undoing() {
 		l.list = l.list.Clone()
 		l.become(listValue{l.list})
@@ -81,8 +86,12 @@ func (l *List) keepForUndo(n int) {
 }
 
 // Push adds values, of which there must be some, at an end.
-func (l *List) Push(end quicklist.End, values []string) {
+func (l *ListHandle) Push(end quicklist.End, values []string) {
 	l.list.Push(end, values, l.limit)
+	l.pushed(end, values)
+}
+
+func (l *ListHandle) pushed(end quicklist.End, values []string) {
 	if w := l.changed(); w != nil {
 		for _, s := range values {
 			w.Add(effect.ListPushFront + effect.Code(end)).Str(s)
@@ -95,18 +104,30 @@ func (l *List) Push(end quicklist.End, values []string) {
 }
 
 // Pop removes the element at an end, and returns it.
-func (l *List) Pop(end quicklist.End) string {
+func (l *ListHandle) Pop(end quicklist.End) string {
 	s := l.list.Pop(end, l.limit)
+	l.popped(end, s)
+	return s
+}
+
+func (l *ListHandle) popped(end quicklist.End, s string) {
 	l.changed().Add(effect.ListDrop).Int(int64(end)).Int(1)
 	if l.undoing() {
 		list, limit := l.list, l.limit
 		l.onUndo(func() { list.Push(end, []string{s}, limit) })
 	}
+}
+
+// Move pops at one end, pushes the element at an end of another list, and returns it.
+func (l *ListHandle) Move(from quicklist.End, dest *ListHandle, to quicklist.End) string {
+	s := l.list.Move(from, dest.list, to, l.limit)
+	l.popped(from, s)
+	dest.pushed(to, []string{s})
 	return s
 }
 
 // Drop removes n elements at an end.
-func (l *List) Drop(end quicklist.End, n int) {
+func (l *ListHandle) Drop(end quicklist.End, n int) {
 	if l.keepForUndo(n); n > 0 && l.undoing() {
 		list, limit, dropped := l.list, l.limit, l.Range(int(end)*(l.Len()-n), n)
 		if end == quicklist.Front {
@@ -121,43 +142,37 @@ func (l *List) Drop(end quicklist.End, n int) {
 }
 
 // Rotate moves the element at one end to another, and returns it.
-func (l *List) Rotate(from, to quicklist.End) string {
-	s := l.list.Rotate(from, to, l.limit)
+func (l *ListHandle) Rotate(from, to quicklist.End) string {
+	s := l.list.Move(from, l.list, to, l.limit)
 	l.changed().Add(effect.ListRotate).Int(int64(from)).Int(int64(to))
 	if l.undoing() {
 		list, limit := l.list, l.limit
-		l.onUndo(func() { list.Rotate(to, from, limit) })
+		l.onUndo(func() { list.Move(to, list, from, limit) })
 	}
 	return s
 }
 
 // Set overwrites element i.
-func (l *List) Set(i int, s string) {
-	old := l.list.Set(i, s, l.limit)
-	l.changed().Add(effect.ListSet).Int(int64(i)).Str(s)
+func (l *ListHandle) Set(i int, s string) {
 	if l.undoing() {
-		list, limit := l.list, l.limit
+		list, limit, old := l.list, l.limit, l.list.At(i)
 		l.onUndo(func() { list.Set(i, old, limit) })
 	}
+	l.list.Set(i, s, l.limit)
+	l.changed().Add(effect.ListSet).Int(int64(i)).Str(s)
 }
 
 // Expect gives the list the encoding that adding s would. It is for a command
 // that turns out to have no place for s, as Redis converts before it looks.
-func (l *List) Expect(s string) {
+func (l *ListHandle) Expect(s string) {
 	l.list.Expect([]string{s}, l.limit)
 	l.changed()
 }
 
 // Insert adds s on one side of the first element that equals pivot, and reports whether there is one.
-func (l *List) Insert(pivot string, side quicklist.End, s string) bool {
-	at := -1
-	for i, element := range l.list.From(quicklist.Front) {
-		if element == pivot {
-			at = i
-			break
-		}
-	}
-	if at < 0 {
+func (l *ListHandle) Insert(pivot string, side quicklist.End, s string) bool {
+	at, found := l.list.Index(pivot)
+	if !found {
 		return false
 	}
 	l.list.Insert(at, side, s, l.limit)
@@ -170,13 +185,11 @@ func (l *List) Insert(pivot string, side quicklist.End, s string) bool {
 }
 
 // Remove removes up to most elements that equal s, starting at an end, and returns how many. A most of 0 is all.
-func (l *List) Remove(s string, from quicklist.End, most int) int {
-	var found []int
-	for i, element := range l.list.From(from) {
-		if element == s {
-			if found = append(found, i); len(found) == most {
-				break
-			}
+func (l *ListHandle) Remove(s string, from quicklist.End, most int) int {
+	found := make([]int, 0, 8)
+	for i := range l.list.Matches(s, from, l.Len()) {
+		if found = append(found, i); len(found) == most {
+			break
 		}
 	}
 	if len(found) == 0 {
@@ -186,7 +199,7 @@ func (l *List) Remove(s string, from quicklist.End, most int) int {
 		slices.Reverse(found)
 	}
 	if l.keepForUndo(len(found)); l.undoing() {
-		l.onUndo(reinsert(l.list, found, l.list.At(found[0]), l.limit))
+		l.onUndo(reinsert(l.list, slices.Clone(found), l.list.At(found[0]), l.limit))
 	}
 	l.list.Delete(found, l.limit)
 	l.changed().Add(effect.ListRemove).Str(s).Int(int64(from)).Int(int64(len(found)))
@@ -239,7 +252,7 @@ func (e *Edit) replayList(r *effect.Reader) error {
 }
 
 // replay applies an effect other than a push, and reports whether it made sense.
-func (l *List) replay(r *effect.Reader) bool {
+func (l *ListHandle) replay(r *effect.Reader) bool {
 	a, b, length := r.Int[0], r.Int[1], int64(l.Len())
 	end, isEnd := quicklist.End(a), a == 0 || a == 1
 	switch {

@@ -27,7 +27,12 @@ func (l *List) Insert(p Pos, values ...string) {
 
 // Replace overwrites the entry after p with s.
 func (l *List) Replace(p Pos, s string) {
-	l.splice(p, l.Skip(p, 1), []string{s})
+	old, next := l.Next(p)
+	if len(old) == len(s) {
+		put(l.buf[int(l.head)+p.offset():], p.left(), s)
+		return
+	}
+	l.splice(p, next, []string{s})
 	l.shrink()
 }
 

@@ -34,8 +34,6 @@ import (
 	"fmt"
 	"iter"
 	"unsafe"
-
-	"github.com/ember/ember/internal/heap"
 )
 
 // MaxBytes is the most that a List may hold. Callers move to a large structure
@@ -79,7 +77,7 @@ func (l *List) Len() int { return int(l.n) }
 func (l *List) Bytes() int { return max(len(l.buf)-int(l.head)-1, 0) }
 
 // Size returns the heap bytes of the buffer, without the List itself.
-func (l *List) Size() int64 { return heap.Size(cap(l.buf)) }
+func (l *List) Size() int64 { return int64(cap(l.buf)) } // which is always a size class
 
 // End returns the place after the last entry.
 func (l *List) End() Pos {
@@ -152,45 +150,6 @@ func (l *List) Seek(i int) Pos {
 func (l *List) At(i int) string {
 	s, _ := l.Next(l.Seek(i))
 	return s
-}
-
-// Find looks for s among the entries 0, stride, 2*stride and so on, and returns
-// the place and index of the first match, or the end and -1.
-func (l *List) Find(s string, stride int) (Pos, int) {
-	if len(s) == 0 || len(s) >= longCode {
-		return l.findAny(s, stride)
-	}
-	// Members often share a length and a prefix, but seldom their last byte.
-	want, last := byte(len(s)), s[len(s)-1]
-	b := l.buf[l.head:]
-	var code byte
-	for i, at, due := 0, 0, 0; at < len(b)-1; i++ {
-		code ^= b[at]
-		end := at + 1 + int(code)
-		if i == due {
-			if code == want && b[end-1] == last && string(b[at+1:end]) == s {
-				return makePos(at, code^b[at]), i
-			}
-			due += stride
-		}
-		if code == longCode {
-			end = at + Cost(longLen(b[at+1:]))
-		}
-		at = end
-	}
-	return l.End(), -1
-}
-
-func (l *List) findAny(s string, stride int) (Pos, int) {
-	var p Pos
-	for i := range l.Len() {
-		entry, next := l.Next(p)
-		if entry == s && i%stride == 0 {
-			return p, i
-		}
-		p = next
-	}
-	return p, -1
 }
 
 // All yields the entries from first to last.

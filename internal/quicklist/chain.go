@@ -2,6 +2,7 @@ package quicklist
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ember/ember/internal/packed"
 )
@@ -51,25 +52,50 @@ func (c *chain) slack(n *node, s string) int {
 }
 
 func (c *chain) push(end End, s string) {
-	k := c.last(end)
-	if c.accepts(c.node(k), s) {
-		pg, n := c.open(k)
+	pg, n := c.outermost(end)
+	switch {
+	case !c.accepts(n, s):
+		c.extend(end, c.start(end, s))
+	case pg.owns(n) && n.room(end) >= packed.Cost(len(s)):
+		n.push(end, s, 0)
+		c.counted(pg, +1)
+	default:
+		pg, n = c.open(c.last(end))
 		n.push(end, s, c.slack(n, s))
 		c.close(pg, n)
-		return
 	}
-	c.seal(k)
-	if end == Back {
-		k++
-	}
+}
+
+// start returns a node of s, with room for more at an end.
+func (c *chain) start(end End, s string) node {
 	if len(s) > c.limit.bytes() {
-		c.insert(k, nodeOf(s, c.limit))
-		return
+		return nodeOf(s, c.limit)
 	}
 	n := node{List: c.spare}
 	c.spare = packed.List{}
 	n.push(end, s, c.slack(&n, s))
+	return n
+}
+
+// extend adds a node at an end.
+func (c *chain) extend(end End, n node) {
+	k := c.last(end)
+	if c.seal(k); end == Back {
+		k++
+	}
 	c.insert(k, n)
+}
+
+// pop removes the element at an end and returns it. It stays valid.
+func (c *chain) pop(end End) string {
+	pg, n := c.outermost(end)
+	if n.Len() > 1 && pg.owns(n) {
+		c.counted(pg, -1)
+		return strings.Clone(n.pop(end))
+	}
+	s := n.keep(n.At(int(end) * (n.Len() - 1)))
+	c.drop(end, 1)
+	return s
 }
 
 // seal gives back the spare room of node k, if there is one, which is full.
@@ -143,22 +169,20 @@ func (c *chain) insertInto(k, i int, s string) {
 	c.close(pg, n)
 }
 
-// set overwrites element i of node k, and returns what it was.
-func (c *chain) set(k, i int, s string) (old string) {
+// set overwrites element i of node k.
+func (c *chain) set(k, i int, s string) {
 	n := c.node(k)
 	if n.lone {
-		old = n.At(0)
 		c.insertBeside(k, 0, Back, s)
 		c.remove(k)
-		return old
+		return
 	}
 	if len(s) <= c.limit.bytes() && n.Bytes()+len(s) <= overgrownBytes {
 		pg, n := c.open(k)
-		old = n.set(i, s)
+		n.set(i, s)
 		c.close(pg, n)
-		return old
+		return
 	}
-	old = n.keep(n.At(i))
 	if i < n.Len()-1 {
 		c.split(k, i+1)
 	}
@@ -167,7 +191,6 @@ func (c *chain) set(k, i int, s string) (old string) {
 	if i > 0 {
 		c.mergeAround(k + 1)
 	}
-	return old
 }
 
 // delete removes the elements at the given ascending indexes.

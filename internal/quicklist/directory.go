@@ -15,7 +15,8 @@ import (
 const pageNodes = 128
 
 // A directory is a copy-on-write sequence of nodes, which are numbered from 0.
-// It keeps the totals, so every change to a node goes between open and close.
+// It keeps the totals, so a change to a node goes between open and close,
+// unless the node is owned and keeps its buffer: then it need only be counted.
 type directory struct {
 	pages []page
 	nodes int
@@ -32,6 +33,9 @@ type page struct {
 func (p *page) size() int64 {
 	return heap.SizeWithPointers(cap(p.nodes) * int(unsafe.Sizeof(node{})))
 }
+
+// owns reports whether n, one of the page's nodes, may be edited as it is.
+func (p *page) owns(n *node) bool { return !p.shared && !n.shared }
 
 func (d *directory) heapSize() int64 {
 	return d.size + heap.SizeWithPointers(cap(d.pages)*int(unsafe.Sizeof(page{})))
@@ -52,6 +56,18 @@ func (d *directory) last(end End) int {
 		return 0
 	}
 	return d.nodes - 1
+}
+
+// outermost returns the node at an end for reading, and its page, or nil if there is none.
+func (d *directory) outermost(end End) (*page, *node) {
+	switch {
+	case d.nodes == 0:
+		return nil, nil
+	case end == Front:
+		return &d.pages[0], &d.pages[0].nodes[0]
+	}
+	pg := &d.pages[len(d.pages)-1]
+	return pg, &pg.nodes[len(pg.nodes)-1]
 }
 
 // locate returns the page and slot of node k.
@@ -145,9 +161,14 @@ func (d *directory) setNodes(pg *page, nodes []node) {
 
 // tally adds a node to the totals, or with a sign of -1 takes it out.
 func (d *directory) tally(pg *page, n *node, sign int) {
-	pg.count += sign * n.Len()
-	d.count += sign * n.Len()
+	d.counted(pg, sign*n.Len())
 	d.size += int64(sign) * n.Size()
+}
+
+// counted notes that a page has gained elements, or lost some.
+func (d *directory) counted(pg *page, change int) {
+	pg.count += change
+	d.count += change
 }
 
 // open returns node k, ready for writing, and its page for close.

@@ -2,6 +2,7 @@ package quicklist
 
 import (
 	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/ember/ember/internal/packed"
@@ -27,6 +28,15 @@ func (n *node) keep(view string) string {
 		return view
 	}
 	return strings.Clone(view)
+}
+
+// room returns the spare bytes at an end.
+func (n *node) room(end End) int {
+	front, back := n.Room()
+	if end == Front {
+		return front
+	}
+	return back
 }
 
 // push adds s at an end. If that takes moving the contents, it leaves about
@@ -68,14 +78,12 @@ func (n *node) insert(i int, s string) {
 	n.weight += int32(packed.Weight(s))
 }
 
-// set overwrites element i, and returns a copy of what it was.
-func (n *node) set(i int, s string) string {
+// set overwrites element i.
+func (n *node) set(i int, s string) {
 	p := n.Seek(i)
 	old, _ := n.Next(p)
-	old = strings.Clone(old)
-	n.Replace(p, s)
 	n.weight += int32(packed.Weight(s) - packed.Weight(old))
-	return old
+	n.Replace(p, s)
 }
 
 // delete removes the elements at the given ascending indexes, less base.
@@ -107,23 +115,26 @@ func (n *node) split(i int) node {
 	return tail
 }
 
-// walk yields the elements, starting at an end, and reports whether to go on.
-func (n *node) walk(from End, yield func(string) bool) bool {
-	var s string
-	if from == Front {
-		for p, end := packed.Pos(0), n.End(); p < end; {
-			if s, p = n.Next(p); !yield(s) {
-				return false
+// matches yields how far from an end each element is that equals s, nearest first.
+func (n *node) matches(s string, from End) iter.Seq[int] {
+	return func(yield func(distance int) bool) {
+		if from == Back {
+			var element string
+			for p, distance := n.End(), 0; p > 0; distance++ {
+				if element, p = n.Prev(p); element == s && !yield(distance) {
+					return
+				}
 			}
+			return
 		}
-		return true
-	}
-	for p := n.End(); p > 0; {
-		if s, p = n.Prev(p); !yield(s) {
-			return false
+		for p, distance := packed.Pos(0), 0; ; distance++ {
+			at, skipped := n.FindFrom(p, s, 1)
+			if distance += skipped; skipped < 0 || !yield(distance) {
+				return
+			}
+			_, p = n.Next(at)
 		}
 	}
-	return true
 }
 
 func (n *node) reweigh() (weight int32) {

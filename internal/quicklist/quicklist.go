@@ -16,7 +16,7 @@
 // links its nodes instead, but linked nodes cannot be shared: here Clone copies
 // only the top level, and a writer copies the one page and node that it edits.
 // An element longer than a node's limit has a node to itself, which is never
-// edited and so never copied.
+// edited and so never copied, even to be returned or moved to another list.
 //
 // # Redis's encodings
 //
@@ -138,28 +138,59 @@ func (l *List) AppendRange(dst []string, start, count int) []string {
 	return dst
 }
 
-// From yields each index and element, starting at an end. The elements are
-// views, valid until the next write.
-func (l *List) From(end End) iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		if l.Len() == 0 {
-			return
-		}
-		i, step := -1, +1
-		if end == Back {
-			i, step = l.Len(), -1
-		}
-		visit := func(n *node) bool {
-			return n.walk(end, func(s string) bool {
-				i += step
-				return yield(i, s)
-			})
-		}
-		if l.chain == nil {
-			visit(&l.small)
-		} else {
-			l.chain.walk(l.chain.last(end), end.Opposite(), visit)
-		}
+// All yields the elements from the front, as views that are valid until the next write.
+func (l *List) All() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		l.walk(Front, func(n *node) bool {
+			for s := range n.All() {
+				if !yield(s) {
+					return false
+				}
+			}
+			return true
+		})
+	}
+}
+
+// Matches yields the index of each element that equals s, among the first so many from an end.
+func (l *List) Matches(s string, from End, among int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		passed := 0
+		l.walk(from, func(n *node) bool {
+			for distance := range n.matches(s, from) {
+				i := passed + distance
+				if i >= among {
+					return false
+				}
+				if from == Back {
+					i = l.Len() - 1 - i
+				}
+				if !yield(i) {
+					return false
+				}
+			}
+			passed += n.Len()
+			return passed < among
+		})
+	}
+}
+
+// Index returns the index of the first element that equals s.
+func (l *List) Index(s string) (i int, found bool) {
+	for i := range l.Matches(s, Front, l.Len()) {
+		return i, true
+	}
+	return 0, false
+}
+
+// walk yields the nodes, starting at an end.
+func (l *List) walk(from End, yield func(*node) bool) {
+	switch {
+	case l.Len() == 0:
+	case l.chain == nil:
+		yield(&l.small)
+	default:
+		l.chain.walk(l.chain.last(from), from.Opposite(), yield)
 	}
 }
 
@@ -170,11 +201,15 @@ func (e End) Opposite() End { return Back - e }
 func (l *List) Push(end End, values []string, limit Limit) {
 	l.Expect(values, limit)
 	for _, s := range values {
-		if l.chain != nil {
-			l.chain.push(end, s)
-		} else {
-			l.small.push(end, s, l.small.Bytes()/8)
-		}
+		l.push(end, s)
+	}
+}
+
+func (l *List) push(end End, s string) {
+	if l.chain != nil {
+		l.chain.push(end, s)
+	} else {
+		l.small.push(end, s, l.small.Bytes()/8)
 	}
 }
 
@@ -189,23 +224,25 @@ func (l *List) pop(end End) string {
 	if l.chain == nil {
 		return strings.Clone(l.small.pop(end))
 	}
-	n := l.chain.node(l.chain.last(end))
-	var s string
-	if end == Front {
-		s, _ = n.Next(0)
-	} else {
-		s, _ = n.Prev(n.End())
-	}
-	s = n.keep(s)
-	l.chain.drop(end, 1)
-	return s
+	return l.chain.pop(end)
 }
 
-// Rotate pops at one end and pushes the element at another, and returns it.
-// Unlike the two calls, it does not let the list change form in between.
-func (l *List) Rotate(from, to End, limit Limit) string {
+// Move pops at one end, pushes the element at an end of dest, and returns it. If
+// dest is l, the list does not change form in between, as it might with two calls.
+func (l *List) Move(from End, dest *List, to End, limit Limit) string {
+	var lone node
+	if l.chain != nil {
+		if _, n := l.chain.outermost(from); n.lone {
+			lone = *n
+		}
+	}
 	s := l.pop(from)
-	l.Push(to, []string{s}, limit)
+	dest.Expect([]string{s}, limit)
+	if lone.lone && dest.chain != nil && len(s) > dest.chain.limit.bytes() {
+		dest.chain.extend(to, lone)
+	} else {
+		dest.push(to, s)
+	}
 	l.shrunk(limit)
 	return s
 }
@@ -222,16 +259,16 @@ func (l *List) Drop(end End, count int, limit Limit) {
 	l.shrunk(limit)
 }
 
-// Set overwrites element i with s, and returns what it was.
-func (l *List) Set(i int, s string, limit Limit) (old string) {
+// Set overwrites element i with s.
+func (l *List) Set(i int, s string, limit Limit) {
 	l.Expect([]string{s}, limit)
 	if l.chain == nil {
-		return l.small.set(i, s)
+		l.small.set(i, s)
+		return
 	}
 	k, i := l.chain.find(i)
-	old = l.chain.set(k, i, s)
+	l.chain.set(k, i, s)
 	l.shrunk(limit)
-	return old
 }
 
 // Insert adds s next to element i, on the side towards the given end.

@@ -1,12 +1,14 @@
 package quicklist
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"unsafe"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -57,11 +59,11 @@ func (w *twin) edit(t *testing.T, r *rand.Rand, limit Limit, value func() string
 		w.list.Drop(end, n, limit)
 		w.drop(end, n)
 	case 2:
-		require.Equal(t, w.model[i], w.list.Set(i, s, limit))
+		w.list.Set(i, s, limit)
 		w.model[i] = s
 	case 3:
 		to, moved := End(r.IntN(2)), w.drop(end, 1)
-		require.Equal(t, moved, w.list.Rotate(end, to, limit))
+		require.Equal(t, moved, w.list.Move(end, w.list, to, limit))
 		w.push(to, moved)
 	case 4:
 		var indexes []int
@@ -81,21 +83,50 @@ func (w *twin) edit(t *testing.T, r *rand.Rand, limit Limit, value func() string
 func (w *twin) verify(t *testing.T, r *rand.Rand) {
 	require.NoError(t, w.list.Check())
 	require.Equal(t, len(w.model), w.list.Len())
-	for _, end := range []End{Front, Back} {
-		seen := 0
-		for i, s := range w.list.From(end) {
-			if seen++; s != w.model[i] {
-				t.Fatalf("element %d is %q, not %q", i, s, w.model[i])
-			}
-		}
-		require.Equal(t, len(w.model), seen)
-	}
+	require.True(t, slices.Equal(w.model, slices.Collect(w.list.All())))
 	if len(w.model) > 0 {
 		i := r.IntN(len(w.model))
 		n := r.IntN(len(w.model) - i + 1)
 		require.Equal(t, w.model[i], w.list.At(i))
 		require.True(t, slices.Equal(w.model[i:i+n], w.list.AppendRange(nil, i, n)))
 	}
+}
+
+func TestMatchesComeInOrderFromEitherEnd(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	long := strings.Repeat("x", 300)
+	words := []string{"", "a", "b", "ab", "12345678a12345678", "12345678b12345678", long + "a" + long, long + "b" + long}
+	for _, limit := range []Limit{1, 7, -5} {
+		values := make([]string, 200)
+		for i := range values {
+			values[i] = words[r.IntN(len(words))]
+		}
+		l := Of(values, limit)
+		for _, s := range words {
+			among := r.IntN(len(values) + 50)
+			var front, back []int
+			for i := range min(among, len(values)) {
+				if values[i] == s {
+					front = append(front, i)
+				}
+				if j := len(values) - 1 - i; values[j] == s {
+					back = append(back, j)
+				}
+			}
+			require.Equal(t, front, slices.Collect(l.Matches(s, Front, among)))
+			require.Equal(t, back, slices.Collect(l.Matches(s, Back, among)))
+		}
+	}
+}
+
+func TestAHugeElementMovesWithoutACopy(t *testing.T) {
+	huge := strings.Repeat("x", 1<<16)
+	from, to := Of([]string{"a", huge}, DefaultLimit), Of([]string{"b"}, DefaultLimit)
+	moved := from.Move(Back, to, Front, DefaultLimit)
+	require.NoError(t, errors.Join(from.Check(), to.Check()))
+	require.Equal(t, []string{"a"}, slices.Collect(from.All()))
+	require.Equal(t, []string{huge, "b"}, slices.Collect(to.All()))
+	require.Same(t, unsafe.StringData(moved), unsafe.StringData(to.At(0)))
 }
 
 func TestMatchesASlice(t *testing.T) {

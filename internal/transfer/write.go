@@ -14,7 +14,6 @@ import (
 	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/hash"
 	"github.com/ember/ember/internal/keyspace"
-	"github.com/ember/ember/internal/quicklist"
 	"github.com/ember/ember/internal/rdb"
 	"github.com/ember/ember/internal/zset"
 )
@@ -113,7 +112,7 @@ func (w *writer) value(entry *keyspace.Entry) error {
 	switch c := engine.ContentOf(entry); {
 	case c.List != nil:
 		w.List(c.List.Len())
-		for _, element := range c.List.From(quicklist.Front) {
+		for element := range c.List.All() {
 			w.Item(element)
 		}
 	case c.Set != nil:
