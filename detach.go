@@ -1,6 +1,7 @@
 package ember
 
 import (
+	"math"
 	"strings"
 
 	"github.com/ember/ember/internal/errs"
@@ -15,14 +16,22 @@ var errGatheredTooMuch = errs.Case(errs.TooLarge, "the values come to more than 
 const detachBytes = 64 << 10
 
 // detach replaces n views into a container with copies that stay valid for ever, in few allocations.
-func detach(n int, view func(i int) *string) {
+func detach(n int, view func(i int) *string) { detachUpTo(math.MaxInt, n, view) }
+
+// detachUpTo is detach for a container whose longer strings are no views.
+func detachUpTo(longest, n int, view func(i int) *string) {
 	var left int64
 	for i := range n {
-		left += int64(len(*view(i)))
+		if size := len(*view(i)); size <= longest {
+			left += int64(size)
+		}
 	}
 	var buf strings.Builder
 	for i := range n {
 		s := view(i)
+		if len(*s) > longest {
+			continue
+		}
 		if buf.Cap()-buf.Len() < len(*s) {
 			buf.Reset()
 			buf.Grow(max(len(*s), int(min(left, detachBytes))))

@@ -48,7 +48,7 @@ func (c Commands) HSetFields(key string, fields ...Field) (added int, err error)
 		if err != nil || len(fields) == 0 {
 			return err
 		}
-		if err := admitFields(e, &h, fields); err != nil {
+		if err := admitFields(e, h, fields); err != nil {
 			return err
 		}
 		for _, f := range fields {
@@ -90,7 +90,7 @@ func (c Commands) HGet(key, field string) (value string, err error) {
 		if !found {
 			return ErrNotFound
 		}
-		value = strings.Clone(view)
+		value = h.Keep(view)
 		return nil
 	})
 	return value, err
@@ -100,24 +100,23 @@ func (c Commands) HGet(key, field string) (value string, err error) {
 // More than 1 GB in all is [ErrTooLarge].
 func (c Commands) HMGet(key string, fields ...string) (values []Optional[string], err error) {
 	err = c.readHash(key, func(h engine.HashView) (err error) {
-		values, err = gatherFields(fields, h.Get)
+		values, err = gatherFields(h, fields)
 		return err
 	})
 	return values, err
 }
 
-// gatherFields returns copies of the values that get has views of.
-func gatherFields(fields []string, get func(field string) (string, bool)) ([]Optional[string], error) {
+func gatherFields(h engine.HashView, fields []string) ([]Optional[string], error) {
 	values := make([]Optional[string], len(fields))
 	var size int64
 	for i, field := range fields {
-		values[i].Value, values[i].Found = get(field)
+		values[i].Value, values[i].Found = h.Get(field)
 		size += int64(len(values[i].Value))
 	}
 	if size > maxGathered {
 		return nil, errGatheredTooMuch
 	}
-	detach(len(values), func(i int) *string { return &values[i].Value })
+	detachUpTo(h.LongestView(), len(values), func(i int) *string { return &values[i].Value })
 	return values, nil
 }
 
@@ -179,9 +178,10 @@ func (c Commands) HGetDel(key string, fields ...string) (values []Optional[strin
 		values = make([]Optional[string], len(fields))
 		deleted := false
 		for i, field := range fields {
-			value, found := h.Get(field)
-			values[i] = Optional[string]{strings.Clone(value), found}
-			deleted = found && h.Delete(field) || deleted
+			if value, found := h.View().Get(field); found {
+				values[i] = Optional[string]{h.View().Keep(value), true}
+				deleted = h.Delete(field)
+			}
 		}
 		if deleted {
 			h.Notify(event.HDel)
@@ -201,7 +201,11 @@ var (
 // counts as 0, and a deadline is kept. It may give [ErrNotInteger] or [ErrOverflow].
 func (c Commands) HIncrBy(key, field string, delta int64) (sum int64, err error) {
 	err = c.write(key, func(e *engine.Edit) error {
-		h, n, err := numberInField(e, key, field, number.ParseInt, errFieldNotInteger)
+		h, err := e.OpenHash(key)
+		if err != nil {
+			return err
+		}
+		n, err := numberInField(h, field, number.ParseInt, errFieldNotInteger)
 		if err != nil {
 			return err
 		}
@@ -209,7 +213,7 @@ func (c Commands) HIncrBy(key, field string, delta int64) (sum int64, err error)
 			return err
 		}
 		var digits [20]byte
-		if err := putFieldNumber(e, &h, field, string(strconv.AppendInt(digits[:0], n, 10)), event.HIncrBy); err != nil {
+		if err := putFieldNumber(e, h, field, string(strconv.AppendInt(digits[:0], n, 10)), event.HIncrBy); err != nil {
 			return err
 		}
 		sum = n
@@ -240,7 +244,11 @@ func (c Commands) hIncrByLong(key, field string, delta number.Long) (sum string,
 		return "", errInfiniteDelta
 	}
 	err = c.write(key, func(e *engine.Edit) error {
-		h, n, err := numberInField(e, key, field, number.ParseLong, errFieldNotFloat)
+		h, err := e.OpenHash(key)
+		if err != nil {
+			return err
+		}
+		n, err := numberInField(h, field, number.ParseLong, errFieldNotFloat)
 		if err != nil {
 			return err
 		}
@@ -248,22 +256,19 @@ func (c Commands) hIncrByLong(key, field string, delta number.Long) (sum string,
 			return errs.NotFinite
 		}
 		sum = n.String()
-		return putFieldNumber(e, &h, field, sum, event.HIncrByFloat)
+		return putFieldNumber(e, h, field, sum, event.HIncrByFloat)
 	})
 	return sum, err
 }
 
-// numberInField opens the hash at key, and parses a field. An absent field is zero.
-func numberInField[N any](e *engine.Edit, key, field string, parse func(string) (N, bool), malformed error) (h engine.HashHandle, n N, err error) {
-	if h, err = e.OpenHash(key); err != nil {
-		return h, n, err
-	}
-	if text, found := h.Get(field); found {
+// numberInField parses a field. An absent field is zero.
+func numberInField[N any](h *engine.HashHandle, field string, parse func(string) (N, bool), malformed error) (n N, err error) {
+	if text, found := h.View().Get(field); found {
 		if n, found = parse(text); !found {
-			return h, n, malformed
+			return n, malformed
 		}
 	}
-	return h, n, nil
+	return n, nil
 }
 
 func putFieldNumber(e *engine.Edit, h *engine.HashHandle, field, text string, op event.Op) error {

@@ -1,6 +1,7 @@
 package ember
 
 import (
+	"cmp"
 	"iter"
 
 	"github.com/ember/ember/internal/engine"
@@ -12,9 +13,9 @@ type fieldList []Field
 
 func (l *fieldList) add(name, value string) { *l = append(*l, Field{name, value}) }
 
-// detached returns the fields as copies.
-func (l fieldList) detached() []Field {
-	detach(2*len(l), func(i int) *string {
+// detachedFrom returns the fields, which were read from h, in a form that stays valid for ever.
+func (l fieldList) detachedFrom(h engine.HashView) []Field {
+	detachUpTo(h.LongestView(), 2*len(l), func(i int) *string {
 		if i%2 == 0 {
 			return &l[i/2].Name
 		}
@@ -24,53 +25,52 @@ func (l fieldList) detached() []Field {
 }
 
 // HGetAll returns the fields of the hash at key with their values.
-func (c Commands) HGetAll(key string) (map[string]string, error) {
-	fields, err := c.HFields(key)
-	if err != nil {
-		return nil, err
-	}
-	values := make(map[string]string, len(fields))
-	for _, f := range fields {
-		values[f.Name] = f.Value
-	}
-	return values, nil
+func (c Commands) HGetAll(key string) (values map[string]string, err error) {
+	err = c.readHash(key, func(h engine.HashView) error {
+		live := h.Live()
+		values = make(map[string]string, live.Len())
+		for name, value := range live.Copies() {
+			values[name] = value
+		}
+		return nil
+	})
+	return values, err
 }
 
-// HFields is [Commands.HGetAll] as a slice, which is cheaper. Its order is that of
+// HFields is [Commands.HGetAll] as a slice, which is several times cheaper. Its order is that of
 // [Commands.HKeys] and [Commands.HVals]: for a small hash without deadlines, the order of insertion.
 func (c Commands) HFields(key string) (fields []Field, err error) {
 	err = c.readHash(key, func(h engine.HashView) error {
 		live := h.Live()
-		all := make(fieldList, 0, live.Len())
-		for name, value := range live.All() {
-			all.add(name, value)
+		fields = make([]Field, 0, live.Len())
+		for name, value := range live.Copies() {
+			fields = append(fields, Field{name, value})
 		}
-		fields = all.detached()
 		return nil
 	})
 	return fields, err
 }
 
 // HKeys returns the fields of the hash at key.
-func (c Commands) HKeys(key string) ([]string, error) { return c.hashColumn(key, false) }
-
-// HVals returns the values of the hash at key.
-func (c Commands) HVals(key string) ([]string, error) { return c.hashColumn(key, true) }
-
-func (c Commands) hashColumn(key string, values bool) (column []string, err error) {
+func (c Commands) HKeys(key string) (fields []string, err error) {
 	err = c.readHash(key, func(h engine.HashView) error {
-		live := h.Live()
-		column = make([]string, 0, live.Len())
-		for s, value := range live.All() {
-			if values {
-				s = value
-			}
-			column = append(column, s)
-		}
-		detach(len(column), func(i int) *string { return &column[i] })
+		fields = h.Live().Fields()
 		return nil
 	})
-	return column, err
+	return fields, err
+}
+
+// HVals returns the values of the hash at key.
+func (c Commands) HVals(key string) (values []string, err error) {
+	err = c.readHash(key, func(h engine.HashView) error {
+		live := h.Live()
+		values = make([]string, 0, live.Len())
+		for _, value := range live.Copies() {
+			values = append(values, value)
+		}
+		return nil
+	})
+	return values, err
 }
 
 // HScan iterates over the fields of the hash at key whose names match, with the promises of [Commands.Scan].
@@ -85,28 +85,31 @@ func (c Commands) HScanPage(key string, cursor uint64, o ScanOptions) (fields []
 		return nil, 0, err
 	}
 	err = c.readHash(key, func(h engine.HashView) error {
-		var page fieldList
+		page := make(fieldList, 0, h.PageSize(count))
 		next = h.Scan(cursor, count, func(name, value string) {
 			if o.matches(name) {
 				page.add(name, value)
 			}
 		})
-		fields = page.detached()
+		fields = page.detachedFrom(h)
 		return nil
 	})
 	return fields, next, err
 }
 
 // HRandField returns a random field of the hash at key, or [ErrNotFound].
-func (c Commands) HRandField(key string) (Field, error) {
-	fields, err := c.HRandFieldN(key, -1)
-	switch {
-	case err != nil:
-		return Field{}, err
-	case len(fields) == 0:
-		return Field{}, ErrNotFound
-	}
-	return fields[0], nil
+func (c Commands) HRandField(key string) (field Field, err error) {
+	err = c.read(key, func(v engine.View) error {
+		h, err := v.Hash(key)
+		live := h.Live()
+		if live.Len() == 0 {
+			return cmp.Or(err, ErrNotFound)
+		}
+		name, value := live.Random(v.Rand())
+		field = Field{h.Keep(name), h.Keep(value)}
+		return nil
+	})
+	return field, err
 }
 
 // The most that HRandFieldN returns with repeats, which the size of the hash does not bound.
@@ -130,7 +133,7 @@ func (c Commands) HRandFieldN(key string, count int) (fields []Field, err error)
 		if count >= 0 {
 			sample := make(fieldList, 0, min(count, live.Len()))
 			live.Sample(v.Rand(), count, sample.add)
-			fields = sample.detached()
+			fields = sample.detachedFrom(h)
 			return nil
 		}
 		if count < -maxDrawn {
@@ -144,7 +147,7 @@ func (c Commands) HRandFieldN(key string, count int) (fields []Field, err error)
 		if size > maxDrawnBytes {
 			return errTooManyDrawn
 		}
-		fields = drawn.detached()
+		fields = drawn.detachedFrom(h)
 		return nil
 	})
 	return fields, err

@@ -44,10 +44,11 @@ func (r *retiming) apply(h *engine.HashHandle, field string) FieldResult {
 	if r.deadline != 0 {
 		h.AllowDeadlines()
 	}
-	if _, found := h.Get(field); !found {
+	old, found := h.View().Lifetime(field)
+	if !found {
 		return FieldAbsent
 	}
-	if !r.when.allows(h.Deadline(field), r.deadline) {
+	if !r.when.allows(old, r.deadline) {
 		return FieldUnchanged
 	}
 	r.changed = true
@@ -105,9 +106,9 @@ func (c Commands) HExpireWith(key string, x Expiry, when ExpireCondition, fields
 		}
 		results = make([]FieldResult, len(fields))
 		for i, field := range fields {
-			results[i] = r.apply(&h, field)
+			results[i] = r.apply(h, field)
 		}
-		r.notify(&h)
+		r.notify(h)
 		return nil
 	})
 	return results, err
@@ -115,25 +116,30 @@ func (c Commands) HExpireWith(key string, x Expiry, when ExpireCondition, fields
 
 // HTTL returns the time that each field has left, which is [NoExpiry] if it is persistent.
 func (c Commands) HTTL(key string, fields ...string) ([]Optional[time.Duration], error) {
-	return fieldDeadlines(c, key, fields, ttlUntil)
+	var now int64
+	return fieldDeadlines(c, key, fields, func(v engine.View, deadline int64) time.Duration {
+		if now == 0 && deadline != 0 {
+			now = v.Now()
+		}
+		return ttlUntil(deadline, now)
+	})
 }
 
 // HExpireTime returns when each field expires, which is the zero time if it is persistent.
 func (c Commands) HExpireTime(key string, fields ...string) ([]Optional[time.Time], error) {
-	return fieldDeadlines(c, key, fields, func(deadline, _ int64) time.Time { return timeOf(deadline) })
+	return fieldDeadlines(c, key, fields, func(_ engine.View, deadline int64) time.Time { return timeOf(deadline) })
 }
 
-func fieldDeadlines[T any](c Commands, key string, fields []string, as func(deadline, now int64) T) (results []Optional[T], err error) {
+func fieldDeadlines[T any](c Commands, key string, fields []string, as func(v engine.View, deadline int64) T) (results []Optional[T], err error) {
 	err = c.read(key, func(v engine.View) error {
 		h, err := v.Hash(key)
 		if err != nil {
 			return err
 		}
-		now := v.Now()
 		results = make([]Optional[T], len(fields))
 		for i, field := range fields {
-			if _, found := h.Get(field); found {
-				results[i] = Optional[T]{as(h.Deadline(field), now), true}
+			if deadline, found := h.Lifetime(field); found {
+				results[i] = Optional[T]{as(v, deadline), true}
 			}
 		}
 		return nil
@@ -159,19 +165,16 @@ func (c Commands) HGetEx(key string, x Expiry, fields ...string) (values []Optio
 		if err != nil {
 			return err
 		}
-		if values, err = gatherFields(fields, h.Get); err != nil {
+		if values, err = gatherFields(h.View(), fields); err != nil || !x.timed() && x.kind != expiryPersist {
 			return err
 		}
 		for i, field := range fields {
-			if _, found := h.Get(field); !found {
-				values[i] = Optional[string]{} // it is named twice, and a deadline in the past has deleted it
-			}
-			if x.timed() || x.kind == expiryPersist {
-				h.AllowDeadlines() // unlike HPERSIST, even to take them away
-				r.apply(&h, field)
+			h.AllowDeadlines() // unlike HPERSIST, even to take them away
+			if r.apply(h, field) == FieldAbsent {
+				values[i] = Optional[string]{} // it may be named twice, and a deadline in the past have deleted it
 			}
 		}
-		r.notify(&h)
+		r.notify(h)
 		return nil
 	})
 	return values, err
@@ -200,12 +203,12 @@ func (c Commands) HSetEx(key string, fields []Field, when Condition, x Expiry) (
 		}
 		if when.test == testExists {
 			for _, f := range fields {
-				if _, found := h.Get(f.Name); found == when.negated {
+				if _, found := h.View().Get(f.Name); found == when.negated {
 					return nil
 				}
 			}
 		}
-		if err := admitFields(e, &h, fields); err != nil {
+		if err := admitFields(e, h, fields); err != nil {
 			return err
 		}
 		if stored = true; len(fields) == 0 {
@@ -218,11 +221,11 @@ func (c Commands) HSetEx(key string, fields []Field, when Condition, x Expiry) (
 				h.Set(f.Name, f.Value)
 			}
 			if x.timed() {
-				r.apply(&h, f.Name)
+				r.apply(h, f.Name)
 			}
 		}
-		e.Notify(event.HSet, key) // not the handle's, which would drop a hash that a past deadline has emptied
-		r.notify(&h)
+		h.NotifyFirst(event.HSet)
+		r.notify(h)
 		return nil
 	})
 	return stored, err

@@ -1,6 +1,7 @@
 package ember
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -57,22 +58,21 @@ func (c Commands) SRem(key string, members ...string) (removed int, err error) {
 // SMove moves member from the set at src to the one at dest, and reports whether src had it.
 func (c Commands) SMove(src, dest, member string) (moved bool, err error) {
 	err = c.keys(src, dest).Write(func(e *engine.Edit) error {
-		from, err := e.Quiet().Set(src)
-		if from == nil {
+		source, err := e.OpenSet(src)
+		if err != nil || !source.Exists() {
 			return err
 		}
-		if _, err := e.Quiet().Set(dest); err != nil {
-			return err
-		}
-		if err := e.AdmitKey(dest); err != nil {
-			return err
-		}
-		if moved = from.Has(member); !moved || src == dest {
+		if src == dest {
+			moved = source.Has(member)
 			return nil
 		}
-		source, _ := e.OpenSet(src)
-		target, _ := e.OpenSet(dest)
-		source.Remove(member)
+		target, err := e.OpenSet(dest)
+		if err = cmp.Or(err, e.AdmitKey(dest)); err != nil {
+			return err
+		}
+		if moved = source.Remove(member) > 0; !moved {
+			return nil
+		}
 		source.Notify(event.SRem)
 		if target.Add(member) > 0 {
 			target.Notify(event.SAdd)

@@ -29,13 +29,13 @@ func (c Commands) SInterCard(limit int, keys ...string) (n int, err error) {
 
 // SUnion returns the members that any of the sets at keys has.
 func (c Commands) SUnion(keys ...string) (members []string, err error) {
-	err = c.readSets(keys, func(sets []*set.Set, cfg set.Config) { members = set.Union(sets, cfg).Members() })
+	err = c.readSets(keys, func(sets []*set.Set, cfg set.Config) { members = set.Union(sets, cfg).Views() })
 	return members, err
 }
 
 // SDiff returns the members of the set at the first key that none of the others has.
 func (c Commands) SDiff(keys ...string) (members []string, err error) {
-	err = c.readSets(keys, func(sets []*set.Set, cfg set.Config) { members = set.Diff(sets, cfg).Members() })
+	err = c.readSets(keys, func(sets []*set.Set, cfg set.Config) { members = set.Diff(sets, cfg).Views() })
 	return members, err
 }
 

@@ -109,8 +109,27 @@ func (h HashView) Scan(cursor uint64, count int, fn func(field, value string)) (
 	})
 }
 
-// Deadline returns the deadline of a field that Get finds, or 0 for none.
-func (h HashView) Deadline(field string) int64 { return h.hash.Deadline(field) }
+// PageSize returns about the most fields that Scan gives for a count.
+func (h HashView) PageSize(count int) int {
+	if n := h.hash.Len(); h.hash.IsPacked() || n <= count {
+		return n
+	}
+	return count + count/8 + 4
+}
+
+// Lifetime returns the deadline of field, or 0 for none, and whether it is there.
+func (h HashView) Lifetime(field string) (deadline int64, found bool) {
+	if deadline, found = h.hash.Lifetime(field); h.now != 0 && deadline != 0 && deadline <= h.now {
+		return 0, false
+	}
+	return deadline, found
+}
+
+// Keep is [hash.Hash.Keep].
+func (h HashView) Keep(s string) string { return h.hash.Keep(s) }
+
+// LongestView is [hash.Hash.LongestView].
+func (h HashView) LongestView() int { return h.hash.LongestView() }
 
 // Len returns the number of fields.
 func (h HashView) Len() int {
@@ -142,17 +161,24 @@ func (h HashView) Live() *hash.Hash {
 }
 
 // A HashHandle is a hash that is open for editing. None of its fields is due.
+// The keyspace learns of its changes when they are named, however many they are.
 type HashHandle struct {
 	handle
 	fields *hash.Hash
 }
 
 // OpenHash opens the hash at key, or an empty one, and deletes the fields that have expired.
-func (e *Edit) OpenHash(key string) (h HashHandle, err error) {
-	if err = h.open(e, key); err == nil && e.Passed(h.fields.NextDeadline()) {
+func (e *Edit) OpenHash(key string) (*HashHandle, error) {
+	h := new(HashHandle)
+	return h, h.openLive(e, key)
+}
+
+func (h *HashHandle) openLive(e *Edit, key string) error {
+	err := h.open(e, key)
+	if err == nil && h.entry != nil && h.entry.Mortal() && e.Passed(h.fields.NextDeadline()) {
 		h.deleteDue(h.fields.Len()) // some field is left, or the key would have been found absent
 	}
-	return h, err
+	return err
 }
 
 func (h *HashHandle) open(e *Edit, key string) error {
@@ -182,15 +208,26 @@ func (h *HashHandle) packing() hash.Packing {
 	return hash.Packing{MaxFields: p.HashEntries, MaxLen: p.HashValue, Salt: h.salt()}
 }
 
-// Get returns the value of field, as a view that is valid until the next change.
-func (h *HashHandle) Get(field string) (value string, found bool) { return h.fields.Get(field) }
+// View returns the hash, to read.
+func (h *HashHandle) View() HashView { return HashView{hash: h.fields} }
 
-// Deadline returns the deadline of field, which is 0 if it has none or is absent.
-func (h *HashHandle) Deadline(field string) int64 { return h.fields.Deadline(field) }
+// Notify names the changes so far. If they emptied the hash, it deletes the key.
+func (h *HashHandle) Notify(op event.Op) {
+	h.changed()
+	h.handle.Notify(op)
+}
+
+// NotifyFirst is Notify for a command that has another event to follow, and so leaves an empty hash for that one to delete.
+func (h *HashHandle) NotifyFirst(op event.Op) {
+	h.changed()
+	h.e.Notify(op, h.key)
+}
 
 // Reserve precedes the setting of n fields that total so many bytes with their values.
 func (h *HashHandle) Reserve(n int, bytes int64) {
-	h.fields.Reserve(n, bytes, h.packing())
+	if h.fields.IsPacked() {
+		h.fields.Reserve(n, bytes, h.packing())
+	}
 }
 
 // Set gives field a value and no deadline, and reports whether the field is new.
@@ -200,18 +237,18 @@ func (h *HashHandle) Set(field, value string) (added bool) {
 	if added = h.fields.Set(field, value, p); !added && h.fields.NextDeadline() != 0 {
 		h.fields.SetDeadline(field, 0, p)
 	}
-	h.changed().Add(effect.HashSet).Str(field).Str(value)
+	h.record().Add(effect.HashSet).Str(field).Str(value)
 	return added
 }
 
 // Update is Set that keeps the field's deadline.
 func (h *HashHandle) Update(field, value string) (added bool) {
-	if h.Deadline(field) == 0 {
+	if h.fields.Deadline(field) == 0 {
 		return h.Set(field, value)
 	}
 	h.remember(field)
 	h.fields.Set(field, value, h.packing())
-	h.changed().Add(effect.HashUpdate).Str(field).Str(value)
+	h.record().Add(effect.HashUpdate).Str(field).Str(value)
 	return false
 }
 
@@ -221,7 +258,7 @@ func (h *HashHandle) Delete(field string) bool {
 	if !h.fields.Delete(field) {
 		return false
 	}
-	h.changed().Add(effect.HashDelete).Str(field)
+	h.record().Add(effect.HashDelete).Str(field)
 	return true
 }
 
@@ -229,7 +266,7 @@ func (h *HashHandle) Delete(field string) bool {
 func (h *HashHandle) SetDeadline(field string, deadline int64) {
 	h.remember(field)
 	h.fields.SetDeadline(field, deadline, h.packing())
-	h.changed().Add(effect.HashDeadline).Str(field).Int(deadline)
+	h.record().Add(effect.HashDeadline).Str(field).Int(deadline)
 }
 
 // AllowDeadlines gives a hash that exists the encoding that Redis gives it when
@@ -243,6 +280,12 @@ func (h *HashHandle) AllowDeadlines() {
 // remember arranges for an undo to put field back as it is now. Only a table is
 // undone this way, so packing does not come into it.
 func (h *HashHandle) remember(field string) {
+	if h.e.undoable {
+		h.addInverse(field)
+	}
+}
+
+func (h *HashHandle) addInverse(field string) {
 	if !h.undoing() {
 		return
 	}
@@ -252,7 +295,7 @@ func (h *HashHandle) remember(field string) {
 		h.onUndo(func() { fields.Delete(name) })
 		return
 	}
-	old, deadline := strings.Clone(value), fields.Deadline(name)
+	old, deadline := fields.Keep(value), fields.Deadline(name)
 	h.onUndo(func() {
 		fields.Set(name, old, hash.Packing{})
 		fields.SetDeadline(name, deadline, hash.Packing{})
@@ -267,7 +310,10 @@ func (e *Edit) replayHash(r *effect.Reader) error {
 	if err := h.open(e, r.Key); err != nil {
 		return err
 	}
-	defer h.dropIfVacant()
+	defer func() {
+		h.changed()
+		h.dropIfVacant()
+	}()
 	for more := true; more; more = r.NextInRun() {
 		switch field := r.Str[0]; r.Code {
 		case effect.HashSet:
@@ -277,7 +323,7 @@ func (e *Edit) replayHash(r *effect.Reader) error {
 		case effect.HashDelete:
 			h.Delete(field)
 		case effect.HashDeadline:
-			if _, found := h.Get(field); !found || r.Int[0] < 0 {
+			if _, found := h.fields.Get(field); !found || r.Int[0] < 0 {
 				return errs.Invalid
 			}
 			h.SetDeadline(field, r.Int[0])

@@ -50,11 +50,19 @@ type SetHandle struct {
 }
 
 // OpenSet opens the set at key, or an empty one.
-func (e *Edit) OpenSet(key string) (h SetHandle, err error) {
+func (e *Edit) OpenSet(key string) (*SetHandle, error) {
+	h := new(SetHandle)
+	return h, h.open(e, key)
+}
+
+func (h *SetHandle) open(e *Edit, key string) error {
 	value, err := open(&h.handle, e, key, func() setValue { return setValue{new(set.Set)} })
 	h.members = value.Set
-	return h, err
+	return err
 }
+
+// Has reports whether member is in the set.
+func (h *SetHandle) Has(member string) bool { return h.members.Has(member) }
 
 func (h *SetHandle) config() set.Config { return h.e.Packing().forSet(h.salt()) }
 

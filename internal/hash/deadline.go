@@ -57,6 +57,15 @@ func (h *Hash) Deadline(field string) int64 {
 	return deadline
 }
 
+// Lifetime is Deadline that also reports whether field is there.
+func (h *Hash) Lifetime(field string) (deadline int64, found bool) {
+	if deadline = h.Deadline(field); deadline != 0 {
+		return deadline, true
+	}
+	_, found = h.Get(field)
+	return 0, found
+}
+
 // Deadlines yields the fields that have a deadline, soonest first.
 func (h *Hash) Deadlines() iter.Seq2[string, int64] {
 	return func(yield func(field string, deadline int64) bool) {
@@ -99,8 +108,7 @@ func (h *Hash) AllowDeadlines(p Packing) (changed bool) {
 	return true
 }
 
-// SetDeadline gives field a deadline, or with 0 none, and returns the one that it had.
-// It does nothing to an absent field.
+// SetDeadline gives a field that is there a deadline, or with 0 none, and returns the one that it had.
 func (h *Hash) SetDeadline(field string, deadline int64, p Packing) (old int64) {
 	if deadline == 0 && h.NextDeadline() == 0 {
 		return 0
@@ -110,16 +118,10 @@ func (h *Hash) SetDeadline(field string, deadline int64, p Packing) (old int64) 
 		h.unpack(h.Len(), 0, p.Salt)
 	}
 	if h.large != nil {
-		if deadline != 0 && !h.large.values.Has(field) {
-			return 0
-		}
 		return h.large.setDeadline(field, deadline)
 	}
 
-	at, _, found := h.findPacked(field)
-	if !found {
-		return 0
-	}
+	at, _, _ := h.findPacked(field)
 	_, value, old, _ := h.timedAt(at)
 	if old == 0 && deadline == 0 {
 		return 0

@@ -14,13 +14,12 @@
 // is there until it is deleted, however long it has been due.
 //
 // A Hash allows many readers or one writer, and a nil Hash reads as empty. The
-// strings that it returns are views, valid until the next write. It copies the
-// strings that it is given, which must not be views of the same Hash.
+// strings that it returns are views, valid until the next write, unless a method
+// says otherwise. It copies the strings that it is given, which must not be views
+// of the same Hash.
 package hash
 
 import (
-	"iter"
-	"math/rand/v2"
 	"unsafe"
 
 	"github.com/ember/ember/internal/hashtable"
@@ -200,78 +199,6 @@ func (h *Hash) Delete(field string) bool {
 		h.small.Delete(at, h.stride())
 	}
 	return i >= 0
-}
-
-// All yields every field with its value.
-func (h *Hash) All() iter.Seq2[string, string] {
-	return func(yield func(field, value string) bool) {
-		switch {
-		case h == nil:
-		case h.large != nil:
-			h.large.values.All()(yield)
-		case !h.timed:
-			h.small.Pairs()(yield)
-		default:
-			for at, end := packed.Pos(0), h.small.End(); at < end; {
-				field, value, _, next := h.timedAt(at)
-				if at = next; !yield(field, value) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// Scan calls fn with about count fields, and returns the next page's cursor, or 0
-// after the last. A packed hash is one page, whatever the cursor.
-func (h *Hash) Scan(cursor uint64, count int, fn func(field, value string)) (next uint64) {
-	if !h.IsPacked() {
-		return h.large.values.Scan(cursor, count, fn)
-	}
-	for field, value := range h.All() {
-		fn(field, value)
-	}
-	return 0
-}
-
-// Sample calls fn with n distinct fields chosen at random, or with all if there are no more.
-func (h *Hash) Sample(r *rand.Rand, n int, fn func(field, value string)) {
-	if !h.IsPacked() {
-		h.large.values.Sample(r, n, fn)
-		return
-	}
-	left := h.Len()
-	for field, value := range h.All() {
-		if n <= 0 {
-			return
-		}
-		if r.IntN(left) < n {
-			fn(field, value)
-			n--
-		}
-		left--
-	}
-}
-
-// Draw calls fn with n fields, each chosen at random from all, unless the hash is empty.
-func (h *Hash) Draw(r *rand.Rand, n int, fn func(field, value string)) {
-	switch {
-	case h.Len() == 0:
-	case h.large != nil:
-		for range n {
-			fn(h.large.values.Random(r))
-		}
-	default:
-		places := make([]packed.Pos, 1, 64)
-		for len(places) < h.Len() {
-			places = append(places, h.small.Skip(places[len(places)-1], h.stride()))
-		}
-		for range n {
-			field, at := h.small.Next(places[r.IntN(len(places))])
-			value, _ := h.small.Next(at)
-			fn(field, value)
-		}
-	}
 }
 
 // Prefetch makes coming lookups of fields faster.

@@ -27,6 +27,7 @@ func (m model) require(t *testing.T, h *Hash) {
 	require.NoError(t, h.Check())
 	require.Equal(t, len(m.values), h.Len())
 	require.True(t, maps.Equal(m.values, maps.Collect(h.All())))
+	require.True(t, maps.Equal(m.values, maps.Collect(h.Copies())))
 	require.True(t, maps.Equal(m.deadlines, maps.Collect(h.Deadlines())))
 	var next, last int64
 	if deadlines := slices.Sorted(maps.Values(m.deadlines)); len(deadlines) > 0 {
@@ -56,13 +57,13 @@ func TestMatchesMaps(t *testing.T) {
 				require.Equal(t, present, h.Delete(field))
 				delete(m.values, field)
 				delete(m.deadlines, field)
-			case op < 19:
+			case op < 19 && present:
 				deadline := rng.Int64N(1 + int64(seed%8))
 				require.Equal(t, m.deadlines[field], h.SetDeadline(field, deadline, p))
-				if delete(m.deadlines, field); present && deadline != 0 {
+				if delete(m.deadlines, field); deadline != 0 {
 					m.deadlines[field] = deadline
 				}
-			default:
+			case op == 19:
 				frozen[h] = model{maps.Clone(m.values), maps.Clone(m.deadlines)}
 				h = h.Clone()
 			}

@@ -102,6 +102,14 @@ func (t *Table) Batches(yield func(keys []string) bool) {
 	}
 }
 
+// AppendKeys appends all keys, in the order of All.
+func (t *Table) AppendKeys(keys []string) []string {
+	for s := range t.segments(0, len(t.dir)) {
+		keys = s.appendKeys(keys)
+	}
+	return keys
+}
+
 func (s *segment) appendKeys(keys []string) []string {
 	for offset := range s.records {
 		keys = append(keys, s.keyAt(offset))

@@ -31,7 +31,7 @@
 // Keys and values are returned without copying. An arena is only appended to,
 // and is replaced rather than compacted, so a returned key never changes, though
 // it keeps up to 32 KB alive. A returned value changes only if its key is given
-// another value.
+// another value. A string of over [MaxInline] bytes is no view, and never changes.
 //
 // A Table allows many readers or one writer.
 package hashtable
@@ -251,4 +251,26 @@ func (t *Table) All() iter.Seq2[string, string] {
 			}
 		}
 	}
+}
+
+// Copies is All with values that stay valid for ever. It allocates once for each segment.
+func (t *Table) Copies() iter.Seq2[string, string] {
+	return func(yield func(key, value string) bool) {
+		for s := range t.segments(0, len(t.dir)) {
+			frozen := segment{arena: slices.Clone(s.arena), spilled: s.spilled}
+			for offset := range frozen.records {
+				if !yield(frozen.at(offset)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Keep returns a key or a value of a table as a string that never changes, and keeps no arena alive.
+func Keep(s string) string {
+	if len(s) > MaxInline {
+		return s
+	}
+	return strings.Clone(s)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // Inter, Union and Diff return a new set, or nil if it would be empty, in the form
-// that Redis gives the destination of the storing command. They may reorder sets.
+// that Redis gives the destination of the storing command. They may overwrite sets.
 //
 // Each has three ways: on numbers when all are intsets, through the table's bulk
 // operations when a set is too large for a small form, and else member by member.
@@ -18,6 +18,9 @@ import (
 // cheaper to go through that set's members than through the table's.
 const bulkRatio = 8
 
+// few is how many members of small sets are worked on without an allocation.
+const few = 32
+
 // Inter returns the members that all of sets have. There is at least one set.
 func Inter(sets []*Set, c Config) *Set {
 	first, rest := smallestFirst(sets)
@@ -25,7 +28,7 @@ func Inter(sets []*Set, c Config) *Set {
 	case first.Len() == 0:
 		return nil
 	case allInts(sets):
-		return ofInts(selectInts(first, rest, true), c)
+		return ofInts(selectInts(make([]int64, 0, few), first, rest, true), c)
 	case first.isLarge(c):
 		result := first.filter(rest, true, c)
 		if result.isLarge(c) {
@@ -33,7 +36,7 @@ func Inter(sets []*Set, c Config) *Set {
 		}
 		return ofCommon(result.Members(), Listpack, c)
 	}
-	members := selectAll(first.Members(), rest, true)
+	members := selectAll(first.appendViews(make([]string, 0, few)), rest, true)
 	if first.ints != nil {
 		return ofCommon(members, Intset, c)
 	}
@@ -47,7 +50,8 @@ func InterMembers(sets []*Set, c Config) []string {
 	case first.Len() == 0:
 		return nil
 	case allInts(sets):
-		return intsOf(selectInts(first, rest, true)).members()
+		common := Set{ints: intsOf(selectInts(make([]int64, 0, few), first, rest, true))}
+		return common.Views()
 	case first.isLarge(c):
 		return first.filter(rest, true, c).Members()
 	}
@@ -63,9 +67,9 @@ func InterLen(sets []*Set, limit int) (n int) {
 	switch {
 	case first.Len() == 0:
 	case allInts(sets):
-		n = len(selectInts(first, rest, true))
+		n = len(selectInts(make([]int64, 0, few), first, rest, true))
 	case first.table == nil:
-		n = len(selectAll(first.Members(), rest, true))
+		n = len(selectAll(first.appendViews(make([]string, 0, few)), rest, true))
 	default:
 		for members := range first.table.Batches {
 			if n += len(selectAll(members, rest, true)); n >= limit {
@@ -83,7 +87,7 @@ func Union(sets []*Set, c Config) *Set {
 		return nil
 	}
 	if allInts(sets) {
-		var values []int64
+		values := make([]int64, 0, few)
 		for _, s := range sets {
 			values = s.ints.appendValues(values)
 		}
@@ -91,7 +95,7 @@ func Union(sets []*Set, c Config) *Set {
 		return ofInts(slices.Compact(values), c)
 	}
 	if !slices.ContainsFunc(sets, func(s *Set) bool { return s.isLarge(c) }) {
-		return Empty(Intset, 0, 0, 0).addSets(sets, c)
+		return unionOfSmall(sets, c)
 	}
 	slices.SortStableFunc(sets, func(a, b *Set) int { return cmp.Compare(b.tableLen(), a.tableLen()) })
 	table, rest := sets[0].table, sets[1:]
@@ -102,6 +106,18 @@ func Union(sets []*Set, c Config) *Set {
 		return sets[0].filter(nil, true, c).addSets(rest, c)
 	}
 	return (&Set{table: table}).addSets(rest, c)
+}
+
+// unionOfSmall builds the union of the first two sets at once, and adds any others to that.
+func unionOfSmall(sets []*Set, c Config) *Set {
+	members := sets[0].appendViews(make([]string, 0, few))
+	if len(sets) == 1 {
+		return ofDistinct(members, Intset, c)
+	}
+	n := len(members)
+	members = sets[1].appendViews(members)
+	n += len(sets[0].selectMembers(members[n:], false))
+	return ofDistinct(members[:n], Intset, c).addSets(sets[2:], c)
 }
 
 // Diff returns the members of the first of sets that none of the others has.
@@ -118,9 +134,9 @@ func Diff(sets []*Set, c Config) *Set {
 		if result.isLarge(c) || subtracts {
 			return result.orNil()
 		}
-		return Empty(Intset, 0, 0, 0).addAll(result.Members(), c)
+		return ofDistinct(result.Views(), Intset, c)
 	case subtracts:
-		result := Empty(Intset, 0, 0, 0).addAll(first.Members(), c)
+		result := ofDistinct(first.Views(), Intset, c)
 		for _, s := range rest {
 			for member := range s.All() {
 				result.Remove(member)
@@ -128,9 +144,9 @@ func Diff(sets []*Set, c Config) *Set {
 		}
 		return result.orNil()
 	case first.ints != nil && allInts(rest):
-		return ofInts(selectInts(first, rest, false), c)
+		return ofInts(selectInts(make([]int64, 0, few), first, rest, false), c)
 	}
-	return Empty(Intset, 0, 0, 0).addAll(selectAll(first.Members(), rest, false), c)
+	return ofDistinct(selectAll(first.appendViews(make([]string, 0, few)), rest, false), Intset, c)
 }
 
 // subtractionIsCheaper reports whether to copy the first set and remove the
@@ -170,15 +186,23 @@ func smallestFirst(sets []*Set) (first *Set, rest []*Set) {
 	return sets[0], distinct(sets[1:])
 }
 
-// distinct returns sets without empty and repeated ones, so that naming a large
-// key many times costs nothing.
+// distinct removes empty and repeated sets, in place, so that naming a large key many times costs nothing.
 func distinct(sets []*Set) []*Set {
-	seen := make(map[*Set]bool)
-	return slices.DeleteFunc(slices.Clone(sets), func(s *Set) bool {
-		drop := s.Len() == 0 || seen[s]
-		seen[s] = true
-		return drop
-	})
+	const searched = 8 // so many sets are searched faster than a map is made
+	var later map[*Set]bool
+	kept := sets[:0]
+	for _, s := range sets {
+		if s.Len() == 0 || slices.Contains(kept[:min(len(kept), searched)], s) || later[s] {
+			continue
+		}
+		if kept = append(kept, s); len(kept) > searched {
+			if later == nil {
+				later = make(map[*Set]bool)
+			}
+			later[s] = true
+		}
+	}
+	return kept
 }
 
 func allInts(sets []*Set) bool {
@@ -237,9 +261,9 @@ func (s *Set) filter(sets []*Set, present bool, c Config) *Set {
 	return &Set{table: table}
 }
 
-// selectInts returns the integers of first that are in all of sets, or in none.
-func selectInts(first *Set, sets []*Set, present bool) []int64 {
-	values := first.ints.appendValues(nil)
+// selectInts fills values, which is empty, with the integers of first that are in all of sets, or in none.
+func selectInts(values []int64, first *Set, sets []*Set, present bool) []int64 {
+	values = first.ints.appendValues(values)
 	for _, s := range sets {
 		kept, i, n := values[:0], 0, s.ints.len()
 		for _, v := range values {
@@ -255,11 +279,22 @@ func selectInts(first *Set, sets []*Set, present bool) []int64 {
 	return values
 }
 
-func (s *Set) addAll(members []string, c Config) *Set {
+// ofDistinct returns what comes of adding distinct members, one by one, to an empty set of a small form.
+func ofDistinct(members []string, e Encoding, c Config) *Set {
+	if len(members) == 0 {
+		return nil
+	}
+	s := new(Set)
+	if e == Intset && isInt(members[0]) {
+		s.ints = makeInts(2, 0)
+	} else if c.packs(members) {
+		s.list.Append(members...)
+		return s
+	}
 	for _, member := range members {
 		s.Add(member, c)
 	}
-	return s.orNil()
+	return s
 }
 
 func (s *Set) addSets(sets []*Set, c Config) *Set {
@@ -283,11 +318,11 @@ func ofInts(values []int64, c Config) *Set {
 // ofCommon returns an intersection as an intset if it can be one, and else as
 // what comes of adding its members to an empty set of a form.
 func ofCommon(members []string, e Encoding, c Config) *Set {
-	values := make([]int64, 0, len(members))
+	values := make([]int64, 0, few)
 	for _, member := range members {
 		v, ok := number.ParseInt(member)
 		if !ok || len(members) > c.MaxInts {
-			return Empty(e, 0, 0, 0).addAll(members, c)
+			return ofDistinct(members, e, c)
 		}
 		values = append(values, v)
 	}

@@ -127,15 +127,14 @@ func (s ints) longest() int {
 	return max(len(strconv.AppendInt(buf[:0], s.at(0), 10)), len(strconv.AppendInt(buf[:0], s.at(s.len()-1), 10)))
 }
 
-// members returns the integers as text, in one buffer.
-func (s ints) members() []string {
-	members := make([]string, s.len())
-	buf := make([]byte, 0, len(members)*s.longest())
-	for i := range members {
+// appendMembers appends the integers as text, in one buffer.
+func (s ints) appendMembers(members []string) []string {
+	buf := make([]byte, 0, s.len()*s.longest())
+	for i := range s.len() {
 		start := len(buf)
 		buf = strconv.AppendInt(buf, s.at(i), 10)
 		// These bytes of buf are never written again.
-		members[i] = unsafe.String(&buf[start], len(buf)-start)
+		members = append(members, unsafe.String(&buf[start], len(buf)-start))
 	}
 	return members
 }

@@ -13,7 +13,7 @@ func (s *Set) Random(r *rand.Rand) string {
 	switch {
 	case s.table != nil:
 		member, _ := s.table.Random(r)
-		return keep(member)
+		return hashtable.Keep(member)
 	case s.ints != nil:
 		return strconv.FormatInt(s.ints.at(r.IntN(s.Len())), 10)
 	}
@@ -32,7 +32,7 @@ func (s *Set) Sample(r *rand.Rand, n int) []string {
 		return []string{s.Random(r)}
 	case s.table != nil:
 		members := make([]string, 0, n)
-		s.table.Sample(r, n, func(member, _ string) { members = append(members, keep(member)) })
+		s.table.Sample(r, n, func(member, _ string) { members = append(members, hashtable.Keep(member)) })
 		return members
 	}
 	members := s.Members()
@@ -60,13 +60,4 @@ func (s *Set) Draw(r *rand.Rand, n int) []string {
 		members[i] = all[r.IntN(len(all))]
 	}
 	return members
-}
-
-// keep returns a key of a table, copied if it may be a view of an arena, so that
-// a few scattered members do not keep an arena each alive.
-func keep(member string) string {
-	if len(member) > hashtable.MaxInline {
-		return member
-	}
-	return strings.Clone(member)
 }

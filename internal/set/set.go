@@ -9,7 +9,7 @@
 // small set's members. Removing members never moves a set back up.
 //
 // A nil *Set reads as empty. A Set allows many readers or one writer. Strings
-// that it returns stay valid for ever, except those of [Set.All].
+// that it returns stay valid for ever, except those of [Set.All] and [Set.Views].
 package set
 
 import (
@@ -34,6 +34,17 @@ type Config struct {
 
 // maxSmall returns the most members that a set can have without being a table.
 func (c Config) maxSmall() int { return max(c.MaxInts, c.MaxEntries) }
+
+// packs reports whether one listpack can hold members.
+func (c Config) packs(members []string) bool {
+	var bytes int64
+	for _, member := range members {
+		if bytes += int64(packed.Cost(len(member))); len(member) > c.MaxValue {
+			return false
+		}
+	}
+	return len(members) <= c.MaxEntries && bytes <= packed.MaxBytes
+}
 
 // An Encoding is one of a set's forms. Its number is stored in snapshots.
 type Encoding uint8
@@ -281,7 +292,7 @@ func (s *Set) All() iter.Seq[string] {
 		case s.table != nil:
 			s.table.All()(func(member, _ string) bool { return yield(member) })
 		case s.ints != nil:
-			slices.Values(s.ints.members())(yield)
+			slices.Values(s.Views())(yield)
 		default:
 			s.list.All()(yield)
 		}
@@ -290,15 +301,33 @@ func (s *Set) All() iter.Seq[string] {
 
 // Members returns the members in the order of All.
 func (s *Set) Members() []string {
-	switch {
-	case s.Len() == 0:
-		return nil
-	case s.table != nil:
-		return slices.AppendSeq(make([]string, 0, s.Len()), s.All())
-	case s.ints != nil:
-		return s.ints.members()
+	if s.Len() == 0 || s.Encoding() != Listpack {
+		return s.Views()
 	}
 	return s.list.AppendCopies(make([]string, 0, s.Len()), 0, s.Len())
+}
+
+// Views is Members for a set that is not written while they are in use.
+func (s *Set) Views() []string {
+	if s.Len() == 0 {
+		return nil
+	}
+	return s.appendViews(make([]string, 0, s.Len()))
+}
+
+func (s *Set) appendViews(members []string) []string {
+	switch {
+	case s == nil:
+		return members
+	case s.table != nil:
+		return s.table.AppendKeys(members)
+	case s.ints != nil:
+		return s.ints.appendMembers(members)
+	}
+	for member := range s.list.All() {
+		members = append(members, member)
+	}
+	return members
 }
 
 // Scan returns about count members from a cursor on, and the next cursor or 0.

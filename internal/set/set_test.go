@@ -146,3 +146,10 @@ func TestSizeIsTheHeap(t *testing.T) {
 		runtime.KeepAlive(sets)
 	}
 }
+
+func (s *Set) addAll(members []string, c Config) *Set {
+	for _, member := range members {
+		s.Add(member, c)
+	}
+	return s.orNil()
+}
