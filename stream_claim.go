@@ -21,7 +21,10 @@ func idleFor(p stream.Pending, least time.Duration, now int64) bool {
 }
 
 func idleSince(then, now int64) time.Duration {
-	return max(time.UnixMilli(now).Sub(time.UnixMilli(then)), 0)
+	if then >= now {
+		return 0
+	}
+	return time.Duration(min(uint64(now-then), uint64(math.MaxInt64/time.Millisecond))) * time.Millisecond
 }
 
 // oneMore counts a delivery. The greatest count marks an entry as fatal, and stays.

@@ -159,13 +159,18 @@ func unlessAbsent(err error) error {
 
 // XDel removes entries from the stream at key, and returns how many there were.
 func (c Commands) XDel(key string, ids ...StreamID) (deleted int, err error) {
-	outcomes, err := c.XDelEx(key, KeepRef, ids...)
-	for _, outcome := range outcomes {
-		if outcome == EntryDeleted {
-			deleted++
+	err = c.editStream(key, func(_ *engine.Edit, s engine.Stream) error {
+		for _, id := range ids {
+			if s.Delete(stream.ID(id), true) {
+				deleted++
+			}
 		}
-	}
-	return deleted, err
+		if deleted > 0 {
+			s.Notify(event.XDel)
+		}
+		return nil
+	})
+	return deleted, unlessAbsent(err)
 }
 
 // XDelEx removes entries from the stream at key as policy says, and returns what became of each.
@@ -225,10 +230,9 @@ func (d *entryDeleter) delete(s *engine.Stream, id stream.ID) Deletion {
 	if d.policy == DelRef && dropReferences(s, id) {
 		d.unlisted = true
 	}
-	if !s.Value().Has(id) {
+	if !s.Delete(id, true) {
 		return EntryNotFound
 	}
-	s.Delete(id, true)
 	d.deleted = true
 	return EntryDeleted
 }

@@ -131,8 +131,7 @@ func (c Commands) XGroupSetID(key, group string, o XGroupOptions) error {
 // it had one. Those who wait in the group get [ErrNoGroup]. An absent key is [ErrNotFound].
 func (c Commands) XGroupDestroy(key, group string) (destroyed bool, err error) {
 	err = c.editStream(key, func(_ *engine.Edit, s engine.Stream) error {
-		if destroyed = s.Value().Group(group) != nil; destroyed {
-			s.DestroyGroup(group)
+		if destroyed = s.DestroyGroup(group); destroyed {
 			s.Notify(event.XGroupDestroy)
 		}
 		return nil
@@ -150,7 +149,7 @@ func (c Commands) XGroupCreateConsumer(key, group, consumer string) (created boo
 			return err
 		}
 		created = true
-		meetConsumer(&s, group, consumer, e.Now(), false)
+		addConsumer(&s, group, stream.Consumer{Name: consumer, Seen: e.Now(), Active: stream.Unknown})
 		return nil
 	})
 	return created, err
@@ -159,9 +158,8 @@ func (c Commands) XGroupCreateConsumer(key, group, consumer string) (created boo
 // XGroupDelConsumer removes a consumer from a group, and returns how many pending entries went with it.
 func (c Commands) XGroupDelConsumer(key, group, consumer string) (pending int, err error) {
 	err = c.editGroup(key, group, func(_ *engine.Edit, s engine.Stream) error {
-		if found, exists := s.Value().Group(group).Consumer(consumer); exists {
-			pending = found.Pending
-			s.DeleteConsumer(group, consumer)
+		var existed bool
+		if pending, existed = s.DeleteConsumer(group, consumer); existed {
 			s.Notify(event.XGroupDelConsumer)
 		}
 		return nil
@@ -172,18 +170,22 @@ func (c Commands) XGroupDelConsumer(key, group, consumer string) (pending int, e
 // meetConsumer notes that a consumer was seen now, and perhaps given something. It adds one that is new.
 func meetConsumer(s *engine.Stream, group, name string, now int64, active bool) {
 	old, exists := s.Value().Group(group).Consumer(name)
-	met := stream.Consumer{Name: name, Seen: now, Active: old.Active, Pending: old.Pending}
+	met := stream.Consumer{Name: name, Seen: now, Active: old.Active}
 	if active {
 		met.Active = now
 	} else if !exists {
 		met.Active = stream.Unknown
 	}
-	if !exists || met != old {
+	if !exists {
+		addConsumer(s, group, met)
+	} else if met.Seen != old.Seen || met.Active != old.Active {
 		s.SetConsumer(group, met)
 	}
-	if !exists {
-		s.Notify(event.XGroupCreateConsumer)
-	}
+}
+
+func addConsumer(s *engine.Stream, group string, c stream.Consumer) {
+	s.SetConsumer(group, c)
+	s.Notify(event.XGroupCreateConsumer)
 }
 
 // XAck takes entries off a group's pending list, and returns how many were on it. An absent group has none.

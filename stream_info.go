@@ -163,7 +163,7 @@ func consumerInfo(c stream.Consumer, now int64) ConsumerInfo {
 }
 
 // readStream runs fn on the stream at key, or returns ErrNotFound.
-func (c Commands) readStream(key string, fn func(s *stream.Stream, now int64)) error {
+func (c Commands) readStream(key string, fn func(engine.View, *stream.Stream)) error {
 	return c.read(key, func(v engine.View) error {
 		s, err := v.Stream(key)
 		if err != nil {
@@ -172,14 +172,14 @@ func (c Commands) readStream(key string, fn func(s *stream.Stream, now int64)) e
 		if s == nil {
 			return ErrNotFound
 		}
-		fn(s, v.Now())
+		fn(v, s)
 		return nil
 	})
 }
 
 // XInfoGroups describes the consumer groups of the stream at key, in order of name. An absent key is [ErrNotFound].
 func (c Commands) XInfoGroups(key string) (groups []GroupInfo, err error) {
-	err = c.readStream(key, func(s *stream.Stream, _ int64) {
+	err = c.readStream(key, func(_ engine.View, s *stream.Stream) {
 		for g := range s.Groups() {
 			groups = append(groups, groupInfo(s, g))
 		}
@@ -202,7 +202,7 @@ func groupInfo(s *stream.Stream, g *stream.Group) GroupInfo {
 
 // XInfoStream describes the stream at key, or returns [ErrNotFound].
 func (c Commands) XInfoStream(key string) (info StreamInfo, err error) {
-	err = c.readStream(key, func(s *stream.Stream, _ int64) { info = streamInfo(s) })
+	err = c.readStream(key, func(_ engine.View, s *stream.Stream) { info = streamInfo(s) })
 	return info, err
 }
 
@@ -210,7 +210,8 @@ func (c Commands) XInfoStream(key string) (info StreamInfo, err error) {
 // entries too. Each list of entries or pending entries is cut off at count, unless that is 0.
 func (c Commands) XInfoStreamFull(key string, count int) (info StreamInfo, err error) {
 	first := AllIDs().Limit(count)
-	err = c.readStream(key, func(s *stream.Stream, now int64) {
+	err = c.readStream(key, func(v engine.View, s *stream.Stream) {
+		now := v.Now()
 		info = streamInfo(s)
 		info.Entries = first.entries(s)
 		for g := range s.Groups() {
@@ -237,7 +238,11 @@ func streamInfo(s *stream.Stream) StreamInfo {
 	}
 	info.Producers, info.Messages = s.Tracked()
 	if s.Len() > 0 {
-		info.First, info.Last = AllIDs().Limit(1).entries(s)[0], AllIDs().Rev().Limit(1).entries(s)[0]
+		first, _ := s.Get(s.FirstID())
+		last, _ := s.Last()
+		n := first.Len()
+		fields := last.AppendTo(first.AppendTo(make([]string, 0, n+last.Len())))
+		info.First, info.Last = StreamEntry{StreamID(first.ID), fields[:n:n]}, StreamEntry{StreamID(last.ID), fields[n:]}
 	}
 	return info
 }

@@ -30,7 +30,7 @@ func (v View) Stream(key string) (*stream.Stream, error) {
 	return s.Stream, err
 }
 
-// A Stream is a stream that is open for editing. A group or a consumer that its methods name must exist.
+// A Stream is a stream that is open for editing. A group or a consumer that its methods edit must exist.
 type Stream struct {
 	handle
 	stream *stream.Stream
@@ -71,15 +71,17 @@ func (s *Stream) append(id stream.ID, fields []string, opens bool) {
 	}
 }
 
-// Delete removes an entry, which exists. If named is set the stream's history notes that, as it does not for a trim.
-func (s *Stream) Delete(id stream.ID, named bool) {
-	s.undoByClone()
-	s.stream.Delete(id)
+// Delete removes an entry, and reports whether it was there. If named is set the stream's history notes that, as it does not for a trim.
+func (s *Stream) Delete(id stream.ID, named bool) bool {
+	if s.undoByClone(); !s.stream.Delete(id) {
+		return false
+	}
 	if h := s.stream.History(); named && h.MaxDeletedID.Less(id) {
 		h.MaxDeletedID = id
 		s.stream.SetHistory(h)
 	}
 	writeID(s.changed().Add(effect.StreamDelete), id).Int(streamFlag(named))
+	return true
 }
 
 // DropOldest removes the first n entries.
@@ -103,11 +105,13 @@ func (s *Stream) CreateGroup(group string, at stream.Position) {
 	writePosition(s.changed().Add(effect.GroupCreate), group, at)
 }
 
-// DestroyGroup removes a group.
-func (s *Stream) DestroyGroup(group string) {
+// DestroyGroup removes a group, and reports whether it was there.
+func (s *Stream) DestroyGroup(group string) (existed bool) {
 	s.undoByClone()
-	s.stream.DestroyGroup(group)
-	s.changed().Add(effect.GroupDestroy).Str(group)
+	if existed = s.stream.DestroyGroup(group); existed {
+		s.changed().Add(effect.GroupDestroy).Str(group)
+	}
+	return existed
 }
 
 // SetPosition moves a group.
@@ -125,31 +129,36 @@ func (s *Stream) SetConsumer(group string, c stream.Consumer) {
 	old, existed := s.stream.SetConsumer(group, c)
 	writeConsumer(s.changed(), group, c, !existed)
 	if s.undoing() {
-		value, g := s.stream, s.stream.Group(group)
-		stored, _ := g.Consumer(c.Name)
+		value, group := s.stream, s.stream.Group(group).Name()
 		s.onUndo(func() {
 			if existed {
-				value.SetConsumer(g.Name(), old)
+				value.SetConsumer(group, old)
 			} else {
-				value.DeleteConsumer(g.Name(), stored.Name)
+				value.DeleteConsumer(group, old.Name)
 			}
 		})
 	}
 }
 
-// DeleteConsumer removes a consumer and its pending entries.
-func (s *Stream) DeleteConsumer(group, consumer string) {
+// DeleteConsumer removes a consumer and its pending entries, and returns how many those were.
+func (s *Stream) DeleteConsumer(group, consumer string) (pending int, existed bool) {
 	s.undoByClone()
-	s.stream.DeleteConsumer(group, consumer)
-	s.changed().Add(effect.ConsumerDelete).Str(group).Str(consumer)
+	if pending, existed = s.stream.DeleteConsumer(group, consumer); existed {
+		s.changed().Add(effect.ConsumerDelete).Str(group).Str(consumer)
+	}
+	return pending, existed
 }
 
 // SetPending adds or replaces a pending entry.
 func (s *Stream) SetPending(group string, p stream.Pending) {
 	old, existed := s.stream.SetPending(group, p)
-	writePending(s.changed(), group, p)
-	old.ID = p.ID
-	s.undoPending(group, old, existed)
+	if w := s.changed(); w != nil {
+		writePending(w, group, p)
+	}
+	if s.undoing() {
+		old.ID = p.ID
+		s.undoPending(group, old, existed)
+	}
 }
 
 // DeletePending removes a pending entry, and reports whether there was one.
@@ -157,22 +166,22 @@ func (s *Stream) DeletePending(group string, id stream.ID) bool {
 	old, existed := s.stream.DeletePending(group, id)
 	if existed {
 		writeID(s.changed().Add(effect.PendingDelete).Str(group), id)
-		s.undoPending(group, old, true)
+		if s.undoing() {
+			s.undoPending(group, old, true)
+		}
 	}
 	return existed
 }
 
 func (s *Stream) undoPending(group string, old stream.Pending, existed bool) {
-	if s.undoing() {
-		value, group := s.stream, s.stream.Group(group).Name()
-		s.onUndo(func() {
-			if existed {
-				value.SetPending(group, old)
-			} else {
-				value.DeletePending(group, old.ID)
-			}
-		})
-	}
+	value, group := s.stream, s.stream.Group(group).Name()
+	s.onUndo(func() {
+		if existed {
+			value.SetPending(group, old)
+		} else {
+			value.DeletePending(group, old.ID)
+		}
+	})
 }
 
 // Remember adds an idempotency token that the stream does not have.

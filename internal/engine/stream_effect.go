@@ -121,10 +121,7 @@ func (s *Stream) replay(r *effect.Reader) bool {
 	case effect.StreamCreate:
 		s.changed()
 	case effect.StreamDelete:
-		if !s.stream.Has(readID(r, 0)) {
-			return false
-		}
-		s.Delete(readID(r, 0), r.Int[2] != 0)
+		return s.Delete(readID(r, 0), r.Int[2] != 0)
 	case effect.StreamTrim:
 		if n < 0 || n > int64(s.stream.Len()) {
 			return false
@@ -170,10 +167,8 @@ func (s *Stream) replayOnGroup(r *effect.Reader) bool {
 	case effect.ConsumerSet:
 		s.SetConsumer(group, stream.Consumer{Name: consumer, Seen: r.Int[0], Active: r.Int[1]})
 	case effect.ConsumerDelete:
-		if _, ok := g.Consumer(consumer); !ok {
-			return false
-		}
-		s.DeleteConsumer(group, consumer)
+		_, existed := s.DeleteConsumer(group, consumer)
+		return existed
 	case effect.PendingSet:
 		p := stream.Pending{ID: readID(r, 0), Deliveries: r.Int[3], Released: r.Int[4] != 0}
 		if !p.Released {

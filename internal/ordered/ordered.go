@@ -1,8 +1,10 @@
-// Package ordered is a sorted set of items with cheap clones, for every index that
-// needs order but not rank. It is all that Ember sees of google/btree.
+// Package ordered has the indexes that need order but not rank, with cheap clones.
+// It is all that Ember sees of google/btree.
 //
-// Items are held by value, and clones share them: to change an item, Set it again,
-// and never write through a pointer inside one that a clone may hold.
+// A [Tree] is a sorted set of items. They are held by value, and clones share them: to change
+// an item, Set it again, and never write through a pointer inside one that a clone may hold.
+//
+// A [Map] is built on it, for an index that is searched on every call or is mostly small.
 package ordered
 
 import (

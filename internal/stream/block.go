@@ -3,6 +3,7 @@ package stream
 import (
 	"encoding/binary"
 	"errors"
+	"math"
 	"math/bits"
 	"slices"
 	"unsafe"
@@ -13,25 +14,23 @@ import (
 
 // A block is a run of entries. Its bytes are only ever added to.
 type block struct {
-	data  []byte // the first entry's field names, then entries
-	base  ID     // of the first entry that it ever had
-	last  ID     // of the last entry that it ever had
-	names int    // the length of the names
-	start int    // where the first entry that is left begins
-	live  int    // entries that are left
-	held  int64  // heap bytes under data, whose capacity a clone cuts off
-	gen   uint64 // of the stream that may edit this struct, once it is indexed
+	data  []byte    // the first entry's field names, then entries
+	base  ID        // of the first entry that it ever had
+	last  ID        // of the last entry that it ever had
+	names int       // the length of the names
+	start int       // where the first entry that is left begins
+	marks [8]uint16 // where some others do, in order; one that is not after start or is at the end means nothing
+	live  int       // entries that are left
+	held  int64     // heap bytes under data, whose capacity a clone cuts off
+	gen   uint64    // of the stream that may edit this struct, once it is indexed
 
 	// Redis only marks a deleted entry, so it still counts against these.
 	slots  int
 	weight int64
 }
 
-// An indexed block carries its key beside it, so that a search follows no pointer.
-type indexed struct {
-	key ID
-	*block
-}
+// markEvery spreads the marks over the 100 entries that a block has by default.
+const markEvery = 12
 
 func (b *block) size() int64 { return heap.Size(int(unsafe.Sizeof(*b))) + b.held }
 
@@ -81,35 +80,36 @@ func (b *block) at(offset int) (Entry, int) {
 	return Entry{id, b.data, fields}, next
 }
 
-// seek returns the offset of the first entry from id on, or the end.
-func (b *block) seek(id ID) int {
-	if !b.base.Less(id) {
-		return b.start
-	}
-	data, offset, wanted := b.data, b.start, id.Ms-b.base.Ms
-	// Entries mostly have one size. While that holds, the next offset does not
-	// wait for a load, and the misses on a cold block overlap.
-	sizeByte, sizeLen, step := byte(0), 0, 0
-	for ; offset < len(data); offset += step {
-		if data[offset] != sizeByte || sizeLen != 1 {
-			size, body := uvarint(data, offset)
-			sizeByte, sizeLen, step = data[offset], body-offset, body-offset+int(size)
-		}
-		if ms, rest := uvarint(data, offset+sizeLen); ms > wanted {
-			break
-		} else if ms == wanted {
-			if seq, _ := uvarint(data, rest); seq >= id.Seq {
+// near returns the offset of the last marked entry that is not after id, or of the first entry.
+func (b *block) near(id ID) int {
+	offset := b.start
+	for _, mark := range &b.marks {
+		if int(mark) > offset && int(mark) < len(b.data) {
+			if marked, _, _ := b.head(int(mark)); id.Less(marked) {
 				break
 			}
+			offset = int(mark)
 		}
 	}
 	return offset
 }
 
+// find returns the offset of the first entry from id on, or the end, and whether that entry has id.
+func (b *block) find(id ID) (offset int, found bool) {
+	for offset = b.near(id); offset < len(b.data); {
+		other, _, next := b.head(offset)
+		if !other.Less(id) {
+			return offset, other == id
+		}
+		offset = next
+	}
+	return offset, false
+}
+
 // ascend yields the entries from lo to hi, and reports whether to go on to the next block.
 func (b *block) ascend(lo, hi ID, yield func(Entry) bool) bool {
 	var e Entry
-	for offset := b.seek(lo); offset < len(b.data); {
+	for offset, _ := b.find(lo); offset < len(b.data); {
 		if e, offset = b.at(offset); hi.Less(e.ID) || !yield(e) {
 			return false
 		}
@@ -119,18 +119,24 @@ func (b *block) ascend(lo, hi ID, yield func(Entry) bool) bool {
 
 // descend yields the entries from hi to lo, and reports whether to go on to the previous block.
 func (b *block) descend(lo, hi ID, yield func(Entry) bool) bool {
-	offsets := make([]int, 0, 128)
-	for offset := b.start; offset < len(b.data); {
-		id, _, next := b.head(offset)
-		if hi.Less(id) {
-			break
+	for from := len(b.data); from > b.start && !hi.Less(b.base); {
+		// Entries can only be decoded forwards, so this goes back a mark at a time.
+		from = b.near(hi)
+		offsets := make([]int, 0, 2*markEvery)
+		for offset := from; offset < len(b.data); {
+			id, _, next := b.head(offset)
+			if hi.Less(id) {
+				break
+			}
+			offsets, offset = append(offsets, offset), next
 		}
-		offsets, offset = append(offsets, offset), next
-	}
-	for _, offset := range slices.Backward(offsets) {
-		if e, _ := b.at(offset); e.ID.Less(lo) || !yield(e) {
-			return false
+		var e Entry
+		for _, offset := range slices.Backward(offsets) {
+			if e, _ = b.at(offset); e.ID.Less(lo) || !yield(e) {
+				return false
+			}
 		}
+		hi, _ = e.ID.Prev()
 	}
 	return true
 }
@@ -183,6 +189,9 @@ func (b *block) append(id ID, fields []string) {
 	if need := len(b.data) + uvarintSize(uint64(size)) + size; need > cap(b.data) {
 		b.resize(max(need, len(b.data)+len(b.data)/4))
 	}
+	if i := b.slots/markEvery - 1; b.slots%markEvery == 0 && uint(i) < uint(len(b.marks)) && len(b.data) <= math.MaxUint16 {
+		b.marks[i] = uint16(len(b.data))
+	}
 	data := b.data
 	for _, n := range [...]uint64{uint64(size), ms, id.Seq, count} {
 		data = binary.AppendUvarint(data, n)
@@ -205,24 +214,25 @@ func (b *block) resize(n int) {
 	b.data = append(make([]byte, 0, b.held), b.data...)
 }
 
-// find returns the offset of the entry with an ID.
-func (b *block) find(id ID) (offset int, ok bool) {
-	if offset = b.seek(id); offset == len(b.data) {
-		return offset, false
-	}
-	found, _, _ := b.head(offset)
-	return offset, found == id
-}
-
 // delete removes the entry at an offset.
 func (b *block) delete(offset int) {
 	_, _, next := b.head(offset)
-	if b.live--; offset == b.start {
+	switch b.live--; {
+	case offset == b.start:
 		b.start = next
-		return
+	case next == len(b.data):
+		b.data = b.data[:offset:offset] // someone may still hold the entry's strings
+	default:
+		for i, mark := range b.marks {
+			moved := max(int(mark)-(b.start-b.names), 0)
+			if int(mark) > offset {
+				moved -= next - offset
+			}
+			b.marks[i] = uint16(moved)
+		}
+		b.data = slices.Concat(b.data[:b.names], b.data[b.start:offset], b.data[next:])
+		b.start, b.held = b.names, heap.Size(cap(b.data))
 	}
-	b.data = slices.Concat(b.data[:b.names], b.data[b.start:offset], b.data[next:])
-	b.start, b.held = b.names, heap.Size(cap(b.data))
 }
 
 // check is given the ID of the entry before the block, and returns that of its last.
@@ -235,6 +245,9 @@ func (b *block) check(previous ID) (ID, error) {
 		var e Entry
 		if e, offset = b.at(offset); !previous.Less(e.ID) || e.ID.Less(b.base) || b.last.Less(e.ID) {
 			return previous, errors.New("stream: entry " + e.ID.String() + " is out of place")
+		}
+		if _, found := b.find(e.ID); !found {
+			return previous, errors.New("stream: a mark hides entry " + e.ID.String())
 		}
 		previous = e.ID
 	}

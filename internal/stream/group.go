@@ -3,6 +3,7 @@ package stream
 import (
 	"errors"
 	"iter"
+	"math"
 	"strings"
 	"unsafe"
 
@@ -40,57 +41,45 @@ type Pending struct {
 
 // A Group is a consumer group. Its methods only read, and it is stale after a write to its stream.
 type Group struct {
+	owner     ordered.Owner // whose Bytes are all of the group's
 	name      string
 	position  Position
-	consumers *ordered.Tree[Consumer]
-	pending   *ordered.Tree[Pending]
-	byOwner   *ordered.Tree[owned]
-	byAge     *ordered.Tree[aged]
 	turns     uint64
-	names     int64 // heap bytes of its own name and its consumers'
-	gen       uint64
+	released  int
+	pending   ordered.Map[ID, delivery]
+	byAge     ordered.Map[ID, ID] // under their delivery's age
+	consumers ordered.Map[name, member]
 }
 
-type namedGroup struct {
-	name  string
-	group *Group
+// A member is a Consumer as its group keeps it.
+type member struct {
+	seen, active int64
+	pending      ordered.Map[ID, struct{}]
 }
 
-type owned struct {
-	consumer string
-	id       ID
+func (m *member) named(n name) Consumer {
+	return Consumer{string(n), m.seen, m.active, m.pending.Len()}
 }
 
-type aged struct {
-	time int64 // Unknown if released, so that those come first
-	turn uint64
-	id   ID
+// A delivery is a Pending as its group keeps it.
+type delivery struct {
+	consumer name
+	time     int64
+	count    int64
+	turn     uint64
 }
 
-func (p Pending) aged() aged {
-	if p.Released {
-		return aged{Unknown, p.turn, p.ID}
+// released is the time of a delivery that has no consumer, so that those are the oldest.
+const released = math.MinInt64
+
+// age returns a key that orders deliveries by time, then by turn.
+func (d *delivery) age() ID { return ID{uint64(d.time) ^ 1<<63, d.turn} }
+
+func (d *delivery) of(id ID) Pending {
+	if d.time == released {
+		return Pending{ID: id, Released: true, Deliveries: d.count, turn: d.turn}
 	}
-	return aged{p.Time, p.turn, p.ID}
-}
-
-func newGroup(name string, gen uint64) *Group {
-	return &Group{
-		name: strings.Clone(name), names: heap.Size(len(name)), gen: gen,
-		consumers: ordered.New(func(a, b Consumer) bool { return a.Name < b.Name }),
-		pending:   ordered.New(func(a, b Pending) bool { return a.ID.Less(b.ID) }),
-		byOwner: ordered.New(func(a, b owned) bool {
-			if a.consumer == b.consumer {
-				return a.id.Less(b.id)
-			}
-			return a.consumer < b.consumer
-		}),
-		byAge: ordered.New(func(a, b aged) bool { return a.time < b.time || a.time == b.time && a.turn < b.turn }),
-	}
-}
-
-func (g *Group) size() int64 {
-	return heap.Size(int(unsafe.Sizeof(*g))) + g.names + g.consumers.Size() + g.pending.Size() + g.byOwner.Size() + g.byAge.Size()
+	return Pending{id, string(d.consumer), false, d.time, d.count, d.turn}
 }
 
 // Name returns the group's name.
@@ -102,37 +91,51 @@ func (g *Group) Position() Position { return g.position }
 // ConsumerCount returns the number of consumers.
 func (g *Group) ConsumerCount() int { return g.consumers.Len() }
 
-// Consumer returns the consumer with a name.
-func (g *Group) Consumer(name string) (Consumer, bool) { return g.consumers.Get(Consumer{Name: name}) }
-
-// Consumers yields the consumers in order of name.
-func (g *Group) Consumers() iter.Seq[Consumer] { return g.consumers.All() }
-
-// PendingCount returns the number of pending entries, and how many of them are released.
-func (g *Group) PendingCount() (all, released int) {
-	return g.pending.Len(), g.pending.Len() - g.byOwner.Len()
+// Consumer returns the consumer with a name. Its Name is the argument, not a copy.
+func (g *Group) Consumer(consumer string) (Consumer, bool) {
+	if m := g.consumers.Get(name(consumer)); m != nil {
+		return m.named(name(consumer)), true
+	}
+	return Consumer{}, false
 }
 
+// Consumers yields the consumers in order of name.
+func (g *Group) Consumers() iter.Seq[Consumer] {
+	return func(yield func(Consumer) bool) {
+		g.consumers.Ascend("")(func(n name, m *member) bool { return yield(m.named(n)) })
+	}
+}
+
+// PendingCount returns the number of pending entries, and how many of them are released.
+func (g *Group) PendingCount() (all, released int) { return g.pending.Len(), g.released }
+
 // Pending returns the pending entry with an ID.
-func (g *Group) Pending(id ID) (Pending, bool) { return g.pending.Get(Pending{ID: id}) }
+func (g *Group) Pending(id ID) (Pending, bool) {
+	if d := g.pending.Get(id); d != nil {
+		return d.of(id), true
+	}
+	return Pending{}, false
+}
 
 // PendingSpan returns the least and the greatest pending ID, or zeros.
 func (g *Group) PendingSpan() (lo, hi ID) {
-	first, _ := g.pending.Min()
-	last, _ := g.pending.Max()
-	return first.ID, last.ID
+	lo, _ = g.pending.Min()
+	hi, _ = g.pending.Max()
+	return lo, hi
 }
 
 // PendingFrom yields the pending entries in order of ID, starting at from.
-func (g *Group) PendingFrom(from ID) iter.Seq[Pending] { return g.pending.Ascend(Pending{ID: from}) }
+func (g *Group) PendingFrom(from ID) iter.Seq[Pending] {
+	return func(yield func(Pending) bool) {
+		g.pending.Ascend(from)(func(id ID, d *delivery) bool { return yield(d.of(id)) })
+	}
+}
 
 // PendingOf is PendingFrom for the entries of one consumer.
 func (g *Group) PendingOf(consumer string, from ID) iter.Seq[Pending] {
 	return func(yield func(Pending) bool) {
-		for o := range g.byOwner.Ascend(owned{consumer, from}) {
-			if p, _ := g.Pending(o.id); o.consumer != consumer || !yield(p) {
-				return
-			}
+		if m := g.consumers.Get(name(consumer)); m != nil {
+			m.pending.Ascend(from)(func(id ID, _ *struct{}) bool { return yield(g.pending.Get(id).of(id)) })
 		}
 	}
 }
@@ -140,21 +143,18 @@ func (g *Group) PendingOf(consumer string, from ID) iter.Seq[Pending] {
 // PendingByAge yields the released entries in order of release, then the others in order of delivery.
 func (g *Group) PendingByAge() iter.Seq[Pending] {
 	return func(yield func(Pending) bool) {
-		for a := range g.byAge.All() {
-			if p, _ := g.Pending(a.id); !yield(p) {
-				return
-			}
-		}
+		g.byAge.Ascend(ID{})(func(_ ID, id *ID) bool { return yield(g.pending.Get(*id).of(*id)) })
 	}
 }
 
 // Group returns the group with a name, or nil.
-func (s *Stream) Group(name string) *Group {
-	if s == nil {
-		return nil
+func (s *Stream) Group(group string) *Group {
+	if s != nil {
+		if g := s.groups.Get(name(group)); g != nil {
+			return *g
+		}
 	}
-	found, _ := s.groups.Get(namedGroup{name: name})
-	return found.group
+	return nil
 }
 
 // GroupCount returns the number of groups.
@@ -163,146 +163,142 @@ func (s *Stream) GroupCount() int { return s.groups.Len() }
 // Groups yields the groups in order of name.
 func (s *Stream) Groups() iter.Seq[*Group] {
 	return func(yield func(*Group) bool) {
-		for g := range s.groups.All() {
-			if !yield(g.group) {
-				return
-			}
-		}
+		s.groups.Ascend("")(func(_ name, g **Group) bool { return yield(*g) })
 	}
 }
 
 // CreateGroup adds a group, whose name must be new.
-func (s *Stream) CreateGroup(name string, at Position) {
-	if s.groups == nil {
-		s.groups = ordered.New(func(a, b namedGroup) bool { return a.name < b.name })
-	}
-	g := newGroup(name, s.gen)
-	g.position = at
-	s.groups.Set(namedGroup{g.name, g})
-	s.size += g.size()
+func (s *Stream) CreateGroup(group string, at Position) {
+	g := &Group{name: strings.Clone(group), position: at}
+	g.owner = ordered.Owner{Gen: s.owner.Gen, Bytes: g.ownBytes()}
+	s.groups.Set(&s.owner, name(g.name), g)
+	s.owner.Bytes += g.owner.Bytes
 }
 
-// DestroyGroup removes a group. It must exist, as for all the methods below.
-func (s *Stream) DestroyGroup(name string) {
-	old, _ := s.groups.Delete(namedGroup{name: name})
-	s.size -= old.group.size()
+func (g *Group) ownBytes() int64 { return heap.Size(int(unsafe.Sizeof(*g))) + heap.Size(len(g.name)) }
+
+// DestroyGroup removes a group, and reports whether it was there.
+func (s *Stream) DestroyGroup(group string) bool {
+	g, found := s.groups.Delete(&s.owner, name(group))
+	if found {
+		s.owner.Bytes -= g.owner.Bytes
+	}
+	return found
 }
 
-// edit runs change on a group that no clone shares.
-func (s *Stream) edit(name string, change func(*Group)) {
-	g := s.Group(name)
-	if g.gen != s.gen {
-		own := *g
-		own.gen = s.gen
-		own.consumers, own.pending = g.consumers.Clone(), g.pending.Clone()
-		own.byOwner, own.byAge = g.byOwner.Clone(), g.byAge.Clone()
-		g = &own
-		s.groups.Set(namedGroup{g.name, g})
+// open returns a group, which must exist, as one that no clone shares. Its size is left out of the stream's until close.
+func (s *Stream) open(group string) *Group {
+	g := s.Group(group)
+	if g.owner.Gen != s.owner.Gen {
+		g = new(*g)
+		g.owner.Gen = s.owner.Gen
+		s.groups.Set(&s.owner, name(g.name), g)
 	}
-	s.size -= g.size()
-	change(g)
-	s.size += g.size()
+	s.owner.Bytes -= g.owner.Bytes
+	return g
 }
+
+func (s *Stream) close(g *Group) { s.owner.Bytes += g.owner.Bytes }
 
 // SetPosition moves a group, and returns where it was.
 func (s *Stream) SetPosition(group string, at Position) (old Position) {
-	s.edit(group, func(g *Group) { old, g.position = g.position, at })
+	g := s.open(group)
+	defer s.close(g)
+	old, g.position = g.position, at
 	return old
 }
 
-// SetConsumer adds a consumer or sets its times, and returns what it was.
+// SetConsumer adds a consumer or sets its times, and returns what it was. That has a Name even if it did not exist.
 func (s *Stream) SetConsumer(group string, c Consumer) (old Consumer, existed bool) {
-	s.edit(group, func(g *Group) {
-		if old, existed = g.Consumer(c.Name); existed {
-			c.Name, c.Pending = old.Name, old.Pending
-		} else {
-			c.Name, c.Pending = strings.Clone(c.Name), 0
-			g.names += heap.Size(len(c.Name))
-		}
-		g.consumers.Set(c)
-	})
+	g := s.open(group)
+	defer s.close(g)
+	n, m, existed := g.consumers.Put(&g.owner, name(c.Name))
+	if !existed {
+		*n = keep(&g.owner, c.Name)
+	}
+	old = m.named(*n)
+	m.seen, m.active = c.Seen, c.Active
 	return old, existed
 }
 
-// DeleteConsumer removes a consumer, which must exist, and its pending entries.
-func (s *Stream) DeleteConsumer(group, name string) {
-	s.edit(group, func(g *Group) {
-		c, _ := g.Consumer(name)
-		for range c.Pending {
-			o, _ := g.byOwner.Ceil(owned{consumer: name})
-			p, _ := g.pending.Delete(Pending{ID: o.id})
-			g.unindex(p)
+// DeleteConsumer removes a consumer and its pending entries, and returns how many those were.
+func (s *Stream) DeleteConsumer(group, consumer string) (pending int, existed bool) {
+	g := s.open(group)
+	defer s.close(g)
+	m, existed := g.consumers.Delete(&g.owner, name(consumer))
+	if existed {
+		for id := range m.pending.Ascend(ID{}) {
+			d, _ := g.pending.Delete(&g.owner, id)
+			g.byAge.Delete(&g.owner, d.age())
 		}
-		g.consumers.Delete(c)
-		g.names -= heap.Size(len(name))
-	})
+		g.owner.Bytes -= m.pending.Bytes() + name(consumer).size()
+	}
+	return m.pending.Len(), existed
 }
 
 // SetPending adds or replaces a pending entry, whose consumer must exist, and returns
 // what it was. It comes last among those of its time, unless it is such a returned value.
 func (s *Stream) SetPending(group string, p Pending) (old Pending, existed bool) {
-	s.edit(group, func(g *Group) {
-		if p.turn == 0 {
-			g.turns++
-			p.turn = g.turns
-		}
-		if !p.Released {
-			p.Consumer = g.count(p.Consumer, +1)
-		}
-		if old, existed = g.pending.Set(p); existed {
-			g.unindex(old)
-		}
-		if g.byAge.Set(p.aged()); !p.Released {
-			g.byOwner.Set(owned{p.Consumer, p.ID})
-		}
-	})
+	g := s.open(group)
+	defer s.close(g)
+	_, d, existed := g.pending.Put(&g.owner, p.ID)
+	if existed {
+		old = d.of(p.ID)
+		g.unindex(p.ID, d)
+	}
+	if d.count, d.turn = p.Deliveries, p.turn; d.turn == 0 {
+		g.turns++
+		d.turn = g.turns
+	}
+	if p.Released {
+		d.consumer, d.time = "", released
+		g.released++
+	} else {
+		n, m, _ := g.consumers.Put(&g.owner, name(p.Consumer))
+		d.consumer, d.time = *n, max(p.Time, released+1)
+		m.pending.Put(&g.owner, p.ID)
+	}
+	g.byAge.Set(&g.owner, d.age(), p.ID)
 	return old, existed
 }
 
 // DeletePending removes a pending entry, and returns it.
 func (s *Stream) DeletePending(group string, id ID) (old Pending, existed bool) {
-	s.edit(group, func(g *Group) {
-		if old, existed = g.pending.Delete(Pending{ID: id}); existed {
-			g.unindex(old)
-		}
-	})
-	return old, existed
-}
-
-func (g *Group) unindex(p Pending) {
-	if g.byAge.Delete(p.aged()); !p.Released {
-		g.byOwner.Delete(owned{p.Consumer, p.ID})
-		g.count(p.Consumer, -1)
+	g := s.open(group)
+	defer s.close(g)
+	d, existed := g.pending.Delete(&g.owner, id)
+	if !existed {
+		return old, false
 	}
+	g.unindex(id, &d)
+	return d.of(id), true
 }
 
-// count changes a consumer's number of pending entries, and returns the group's own copy of its name.
-func (g *Group) count(name string, delta int) string {
-	c, _ := g.Consumer(name)
-	c.Pending += delta
-	g.consumers.Set(c)
-	return c.Name
+func (g *Group) unindex(id ID, d *delivery) {
+	if g.byAge.Delete(&g.owner, d.age()); d.time == released {
+		g.released--
+		return
+	}
+	_, m, _ := g.consumers.Put(&g.owner, d.consumer)
+	m.pending.Delete(&g.owner, id)
 }
 
 func (g *Group) check() error {
-	counts, total := map[string]int{}, 0
-	for p := range g.pending.All() {
-		a, _ := g.byAge.Get(p.aged())
-		_, isOwned := g.byOwner.Get(owned{p.Consumer, p.ID})
-		if a != p.aged() || isOwned == p.Released {
-			return errors.New("stream: pending entry " + p.ID.String() + " is not indexed")
-		}
-		if isOwned {
-			counts[p.Consumer]++
+	for id, d := range g.pending.Ascend(ID{}) {
+		aged, m := g.byAge.Get(d.age()), g.consumers.Get(d.consumer)
+		if aged == nil || *aged != id || d.time != released && (m == nil || m.pending.Get(id) == nil) {
+			return errors.New("stream: pending entry " + id.String() + " is not indexed")
 		}
 	}
-	for c := range g.Consumers() {
-		if total += c.Pending; c.Pending != counts[c.Name] {
-			return errors.New("stream: a consumer's pending entries are miscounted")
-		}
+	owned, size := 0, g.ownBytes()+g.pending.Bytes()+g.byAge.Bytes()+g.consumers.Bytes()
+	for n, m := range g.consumers.Ascend("") {
+		owned, size = owned+m.pending.Len(), size+m.pending.Bytes()+n.size()
 	}
-	if total != g.byOwner.Len() || g.byAge.Len() != g.pending.Len() {
+	switch {
+	case owned+g.released != g.pending.Len() || g.byAge.Len() != g.pending.Len():
 		return errors.New("stream: an index of pending entries has strays")
+	case size != g.owner.Bytes:
+		return errors.New("stream: a group's size is miscounted")
 	}
-	return nil
+	return errors.Join(g.pending.Check(), g.byAge.Check(), g.consumers.Check())
 }

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"math"
+	"math/bits"
 	"strconv"
 )
 
@@ -13,6 +14,18 @@ func MaxID() ID { return ID{math.MaxUint64, math.MaxUint64} }
 
 // Less reports whether id comes before other.
 func (id ID) Less(other ID) bool { return id.Ms < other.Ms || id.Ms == other.Ms && id.Seq < other.Seq }
+
+// Search returns how many of some sorted IDs come before id, and whether the next is id.
+func (id ID) Search(sorted []ID) (index int, found bool) {
+	for n := uint(len(sorted)); n > 0; n /= 2 {
+		half := int(n - n/2)
+		other := &sorted[index+half-1]
+		_, before := bits.Sub64(other.Seq, id.Seq, 0) // a borrow, as a branch here cannot be predicted
+		_, before = bits.Sub64(other.Ms, id.Ms, before)
+		index += half & -int(before)
+	}
+	return index, index < len(sorted) && sorted[index] == id
+}
 
 // Next returns the ID after id, or false if id is the greatest.
 func (id ID) Next() (ID, bool) {

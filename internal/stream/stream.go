@@ -10,7 +10,8 @@
 //	entry   size | ms - the block's ms | seq | count | strings
 //	string  length | bytes
 //
-// An entry whose field names are the block's, as is usual, stores only values.
+// An entry whose field names are the block's, as is usual, stores only values. The
+// block notes where every twelfth entry begins, so that a search decodes few of them.
 //
 // A block's bytes are never overwritten. Trimming moves its start, and deleting
 // from its middle builds a new buffer, where Redis leaves a tombstone. So clones
@@ -59,15 +60,14 @@ type Limits struct{ Entries, Bytes int }
 
 // A Stream is a log of entries. The zero Stream is empty.
 type Stream struct {
-	history History
+	owner   ordered.Owner // whose Bytes include the indexed blocks and the groups
 	length  int
-	first   ID                     // of the first entry, or 0-0
-	tail    block                  // the newest block; empty only if the stream is
-	blocks  *ordered.Tree[indexed] // the others
-	groups  *ordered.Tree[namedGroup]
-	tokens  tokens
-	size    int64  // of the indexed blocks and the groups
-	gen     uint64 // blocks and groups of other generations are shared
+	history History
+	first   ID // of the first entry, or 0-0
+	groups  ordered.Map[name, *Group]
+	tail    block                   // the newest block; empty only if the stream is
+	blocks  ordered.Map[ID, *block] // the others, under their base
+	tokens  *tokens                 // nil until they have been used
 }
 
 // Len returns the number of entries.
@@ -105,15 +105,15 @@ func (s *Stream) Blocks() int { return s.blocks.Len() + min(s.length, 1) }
 
 // Size returns the heap bytes that the stream takes. Those of its indexes are estimates.
 func (s *Stream) Size() int64 {
-	return heap.Size(int(unsafe.Sizeof(*s))) + s.size + s.tail.held + s.blocks.Size() + s.groups.Size() + s.tokens.size()
+	return heap.Size(int(unsafe.Sizeof(*s))) + s.owner.Bytes + s.tail.held + s.tokens.size()
 }
 
 // Clone returns a stream that shares s's memory until it writes. s must not be written while the clone lives.
 func (s *Stream) Clone() *Stream {
 	c := *s
-	c.gen++
+	c.owner.Gen++
 	c.tail.data = slices.Clip(c.tail.data)
-	c.blocks, c.groups, c.tokens = s.blocks.Clone(), s.groups.Clone(), s.tokens.clone()
+	c.tokens = s.tokens.clone()
 	return &c
 }
 
@@ -130,8 +130,8 @@ func (s *Stream) Get(id ID) (e Entry, ok bool) {
 // blockOf returns the only block that could hold id.
 func (s *Stream) blockOf(id ID) *block {
 	if id.Less(s.tail.base) {
-		if b, ok := s.blocks.Floor(indexed{key: id}); ok {
-			return b.block
+		if b := s.blocks.Floor(id); b != nil {
+			return *b
 		}
 	}
 	return &s.tail
@@ -139,7 +139,7 @@ func (s *Stream) blockOf(id ID) *block {
 
 // Has reports whether there is an entry with that ID.
 func (s *Stream) Has(id ID) bool {
-	_, ok := s.Get(id)
+	_, ok := s.blockOf(id).find(id)
 	return ok
 }
 
@@ -151,12 +151,12 @@ func (s *Stream) Ascend(lo, hi ID) iter.Seq[Entry] {
 		}
 		if lo.Less(s.tail.base) {
 			// A short range ends in the block that it starts in, and needs only one search.
-			if b, ok := s.blocks.Floor(indexed{key: lo}); ok && !b.ascend(lo, hi, yield) {
+			if b := s.blocks.Floor(lo); b != nil && !(*b).ascend(lo, hi, yield) {
 				return
 			}
 			next, _ := lo.Next()
-			for b := range s.blocks.Ascend(indexed{key: next}) {
-				if !b.ascend(lo, hi, yield) {
+			for _, b := range s.blocks.Ascend(next) {
+				if !(*b).ascend(lo, hi, yield) {
 					return
 				}
 			}
@@ -171,10 +171,9 @@ func (s *Stream) Descend(lo, hi ID) iter.Seq[Entry] {
 		if s.Len() == 0 || !s.tail.descend(lo, hi, yield) {
 			return
 		}
-		for b := range s.blocks.Descend(indexed{key: hi}) {
-			if !b.descend(lo, hi, yield) {
-				return
-			}
+		for b := s.blocks.Floor(hi); b != nil && (*b).descend(lo, hi, yield); {
+			before, _ := (*b).base.Prev()
+			b = s.blocks.Floor(before)
 		}
 	}
 }
@@ -197,8 +196,8 @@ func (s *Stream) All() iter.Seq2[Entry, bool] {
 
 func (s *Stream) allBlocks() iter.Seq[*block] {
 	return func(yield func(*block) bool) {
-		for b := range s.blocks.All() {
-			if !yield(b.block) {
+		for _, b := range s.blocks.Ascend(ID{}) {
+			if !yield(*b) {
 				return
 			}
 		}
@@ -252,25 +251,24 @@ func (s *Stream) UndoAppend() func() {
 
 // putBlock indexes a copy of b, in place of any with its base, and returns it.
 func (s *Stream) putBlock(b block) *block {
-	if s.blocks == nil {
-		s.blocks = ordered.New(func(a, b indexed) bool { return a.key.Less(b.key) })
+	b.data, b.gen = slices.Clip(b.data), s.owner.Gen // it may become the tail of two clones
+	_, slot, replaced := s.blocks.Put(&s.owner, b.base)
+	if replaced {
+		s.owner.Bytes -= (*slot).size()
 	}
-	b.data, b.gen = slices.Clip(b.data), s.gen // it may become the tail of two clones
-	if old, replaced := s.blocks.Set(indexed{b.base, &b}); replaced {
-		s.size -= old.size()
-	}
-	s.size += b.size()
+	*slot = &b
+	s.owner.Bytes += b.size()
 	return &b
 }
 
 func (s *Stream) takeBlock(base ID) {
-	old, _ := s.blocks.Delete(indexed{key: base})
-	s.size -= old.size()
+	old, _ := s.blocks.Delete(&s.owner, base)
+	s.owner.Bytes -= old.size()
 }
 
 // own returns b, or the copy that takes its place if a clone shares it.
 func (s *Stream) own(b *block) *block {
-	if b == &s.tail || b.gen == s.gen {
+	if b == &s.tail || b.gen == s.owner.Gen {
 		return b
 	}
 	return s.putBlock(*b)
@@ -281,17 +279,17 @@ func (s *Stream) dropBlock(b *block) {
 	s.length -= b.live
 	if b != &s.tail {
 		s.takeBlock(b.base)
-	} else if last, ok := s.blocks.Max(); ok {
-		s.tail = *last.block
-		s.takeBlock(last.key)
+	} else if base, last := s.blocks.Max(); last != nil {
+		s.tail = **last
+		s.takeBlock(base)
 	} else {
 		s.tail = block{}
 	}
 }
 
 func (s *Stream) oldest() *block {
-	if b, ok := s.blocks.Min(); ok {
-		return b.block
+	if _, b := s.blocks.Min(); b != nil {
+		return *b
 	}
 	return &s.tail
 }
@@ -316,7 +314,7 @@ func (s *Stream) Delete(id ID) bool {
 		b = s.own(b)
 		held := b.held
 		if b.delete(offset); b != &s.tail {
-			s.size += b.held - held
+			s.owner.Bytes += b.held - held
 		}
 		s.length--
 	}
@@ -329,7 +327,7 @@ func (s *Stream) Delete(id ID) bool {
 // Check reports the first broken invariant.
 func (s *Stream) Check() (err error) {
 	var last ID
-	length, size := 0, int64(0)
+	length, size := 0, s.blocks.Bytes()+s.groups.Bytes()
 	for b := range s.allBlocks() {
 		if last, err = b.check(last); err != nil {
 			return err
@@ -342,15 +340,15 @@ func (s *Stream) Check() (err error) {
 		if err := g.check(); err != nil {
 			return err
 		}
-		size += g.size()
+		size += g.owner.Bytes
 	}
 	found := *s
 	found.findFirst()
 	switch {
-	case length != s.length || size != s.size:
+	case length != s.length || size != s.owner.Bytes:
 		return errors.New("stream: the length or the size is miscounted")
 	case found.first != s.first || s.history.LastID.Less(last):
 		return errors.New("stream: the first or the last ID is wrong")
 	}
-	return s.tokens.check()
+	return errors.Join(s.blocks.Check(), s.groups.Check(), s.tokens.check())
 }

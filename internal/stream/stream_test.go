@@ -26,9 +26,12 @@ type twin struct {
 	*Stream
 	entries []modelEntry
 	pending map[ID]Pending
+	limits  Limits
 }
 
-func (w twin) clone() twin { return twin{w.Clone(), slices.Clone(w.entries), maps.Clone(w.pending)} }
+func (w twin) clone() twin {
+	return twin{w.Clone(), slices.Clone(w.entries), maps.Clone(w.pending), w.limits}
+}
 
 func (w *twin) randomID(r *rand.Rand) ID {
 	return ID{w.History().LastID.Ms - min(r.Uint64N(30), w.History().LastID.Ms), r.Uint64N(2)}
@@ -42,7 +45,7 @@ func (w *twin) edit(t *testing.T, r *rand.Rand) {
 		require.Equal(t, len(rest) < len(w.entries), w.Delete(id))
 		w.entries = rest
 	case 2:
-		p := w.Plan(Trim{MaxLen: int64(r.IntN(60)), WholeBlocks: r.IntN(2) == 0})
+		p := w.Plan(Trim{MaxLen: int64(r.IntN(20) + 80*r.IntN(30)), WholeBlocks: r.IntN(2) == 0})
 		w.DropOldest(p.Leading)
 		w.entries = w.entries[p.Leading:]
 	case 3, 4:
@@ -57,10 +60,8 @@ func (w *twin) edit(t *testing.T, r *rand.Rand) {
 		w.DeletePending("g", id)
 		delete(w.pending, id)
 	case 6:
-		if _, ok := w.Group("g").Consumer(consumer); ok {
-			w.DeleteConsumer("g", consumer)
-			maps.DeleteFunc(w.pending, func(_ ID, p Pending) bool { return p.Consumer == consumer })
-		}
+		w.DeleteConsumer("g", consumer)
+		maps.DeleteFunc(w.pending, func(_ ID, p Pending) bool { return p.Consumer == consumer })
 	default:
 		id, _ = w.History().LastID.Next()
 		if r.IntN(3) > 0 {
@@ -71,7 +72,7 @@ func (w *twin) edit(t *testing.T, r *rand.Rand) {
 			fields = fields[2*r.IntN(2):][:2]
 		}
 		undo := w.UndoAppend()
-		if w.Append(id, fields, w.Full(fields, Limits{Entries: 5, Bytes: 600})); r.IntN(8) == 0 {
+		if w.Append(id, fields, w.Full(fields, w.limits)); r.IntN(8) == 0 {
 			undo()
 		} else {
 			w.entries = append(w.entries, modelEntry{id, fields})
@@ -112,7 +113,7 @@ func (w *twin) verify(t *testing.T, r *rand.Rand) {
 func TestMatchesAModel(t *testing.T) {
 	for seed := range uint64(10) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		w := twin{Stream: new(Stream), pending: map[ID]Pending{}}
+		w := twin{Stream: new(Stream), pending: map[ID]Pending{}, limits: []Limits{{5, 600}, {1, 0}, {130, 0}}[seed%3]}
 		w.CreateGroup("g", Position{})
 		var others []twin
 		for step := range 400 {
@@ -158,7 +159,7 @@ func TestTokens(t *testing.T) {
 	c := s.Clone()
 	c.ExpireTokens(1002)
 	require.NoError(t, c.Check())
-	assert.Equal(t, []Token{{"p", "3", ID{3, 0}, 4}}, slices.Collect(c.Tokens()))
+	assert.Equal(t, []Token{{"p", "3", ID{3, 0}}}, slices.Collect(c.Tokens()))
 	assert.Len(t, slices.Collect(s.Tokens()), 3)
 	c.ExpireTokens(1003)
 	assert.Equal(t, int64(math.MaxInt64), c.TokenDeadline())
@@ -193,5 +194,5 @@ func TestSizeIsTrue(t *testing.T) {
 
 	s.DeleteConsumer("g", "c")
 	s.DropOldest(n - 1)
-	assert.Less(t, s.Size(), int64(8000))
+	assert.Less(t, s.Size(), int64(10_000))
 }

@@ -1,13 +1,13 @@
 package stream
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"iter"
 	"math"
 	"math/bits"
-	"strings"
+	"sort"
+	"unsafe"
 
 	"github.com/zeebo/xxh3"
 
@@ -20,8 +20,6 @@ import (
 type Token struct {
 	Producer, Message string
 	ID                ID
-
-	turn uint64 // the order of arrival
 }
 
 // Retention bounds the tokens that a stream keeps.
@@ -42,91 +40,147 @@ func DefaultRetention() Retention { return Retention{Seconds: 100, PerProducer: 
 // TokenCounts are a stream's running totals.
 type TokenCounts struct{ Added, Duplicates int64 }
 
+// tokens are what a stream keeps for idempotent adds. Few streams have any, and nil reads as none.
 type tokens struct {
-	retention Retention // zero for the defaults
+	owner     ordered.Owner // whose Bytes include the strings
+	retention Retention
 	counts    TokenCounts
 	turns     uint64
-	text      int64 // heap bytes of the strings
-
-	// The trees are nil until there is a token.
-	byMessage, byTurn, byID *ordered.Tree[Token]
-	producers               *ordered.Tree[producer]
+	producers ordered.Map[name, producer]
+	byID      ordered.Map[arrival, origin]
 }
 
 type producer struct {
-	name   string
-	tokens int
+	byMessage ordered.Map[name, arrival]
+	byTurn    ordered.Map[ID, name] // under their turn as a Seq
+}
+
+// An origin is a producer and one of its messages.
+type origin struct{ producer, message name }
+
+// An arrival is the entry that a message became, and its place in the order in which tokens came.
+type arrival struct {
+	id   ID
+	turn uint64
+}
+
+func (a arrival) Less(b arrival) bool { return a.id.Less(b.id) || a.id == b.id && a.turn < b.turn }
+
+func (a arrival) Search(sorted []arrival) (int, bool) {
+	i := sort.Search(len(sorted), func(i int) bool { return !sorted[i].Less(a) })
+	return i, i < len(sorted) && sorted[i] == a
 }
 
 // Retention returns the bounds on the stream's tokens.
 func (s *Stream) Retention() Retention {
-	return cmp.Or(s.tokens.retention, DefaultRetention())
+	if s.tokens == nil {
+		return DefaultRetention()
+	}
+	return s.tokens.retention
 }
 
 // SetRetention changes the bounds, and forgets every token.
-func (s *Stream) SetRetention(r Retention) { s.tokens = tokens{retention: r, counts: s.tokens.counts} }
+func (s *Stream) SetRetention(r Retention) {
+	if s.tokens != nil || r != DefaultRetention() {
+		s.tokens = &tokens{retention: r, counts: s.TokenCounts()}
+	}
+}
 
 // TokenCounts returns the running totals.
-func (s *Stream) TokenCounts() TokenCounts { return s.tokens.counts }
+func (s *Stream) TokenCounts() TokenCounts {
+	if s.tokens == nil {
+		return TokenCounts{}
+	}
+	return s.tokens.counts
+}
 
 // SetTokenCounts replaces the running totals.
-func (s *Stream) SetTokenCounts(c TokenCounts) { s.tokens.counts = c }
+func (s *Stream) SetTokenCounts(c TokenCounts) {
+	if c != s.TokenCounts() {
+		s.tokensOrNew().counts = c
+	}
+}
+
+func (s *Stream) tokensOrNew() *tokens {
+	if s.tokens == nil {
+		s.tokens = &tokens{retention: DefaultRetention()}
+	}
+	return s.tokens
+}
 
 // Tracked returns how many producers have tokens, and how many tokens there are.
 func (s *Stream) Tracked() (producers, tokens int) {
+	if s.tokens == nil {
+		return 0, 0
+	}
 	return s.tokens.producers.Len(), s.tokens.byID.Len()
 }
 
 // Tokens yields the tokens by producer, and each producer's in order of arrival.
-func (s *Stream) Tokens() iter.Seq[Token] { return s.tokens.byTurn.All() }
+func (s *Stream) Tokens() iter.Seq[Token] {
+	return func(yield func(Token) bool) {
+		if s.tokens == nil {
+			return
+		}
+		for n, p := range s.tokens.producers.Ascend("") {
+			for _, message := range p.byTurn.Ascend(ID{}) {
+				if !yield(Token{string(n), string(*message), p.byMessage.Get(*message).id}) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // Recall returns the entry that a producer's message became.
 func (s *Stream) Recall(producer, message string) (ID, bool) {
-	token, ok := s.tokens.byMessage.Get(Token{Producer: producer, Message: message})
-	return token.ID, ok
+	if s.tokens != nil {
+		if p := s.tokens.producers.Get(name(producer)); p != nil {
+			if a := p.byMessage.Get(name(message)); a != nil {
+				return a.id, true
+			}
+		}
+	}
+	return ID{}, false
 }
 
 // Remember adds a token that Recall does not know, in place of its producer's oldest if that has its fill.
 func (s *Stream) Remember(token Token) {
-	t := &s.tokens
-	if t.producers == nil {
-		t.plant()
-	}
-	p, known := t.producers.Get(producer{name: token.Producer})
+	t := s.tokensOrNew()
+	n, p, known := t.producers.Put(&t.owner, name(token.Producer))
 	if !known {
-		p.name = strings.Clone(token.Producer)
-		t.text += heap.Size(len(p.name))
+		*n = keep(&t.owner, token.Producer)
 	}
-	p.tokens++
-	t.producers.Set(p)
 	t.turns++
 	t.counts.Added++
-	token = Token{p.name, strings.Clone(token.Message), token.ID, t.turns}
-	t.text += heap.Size(len(token.Message))
-	t.byMessage.Set(token)
-	t.byTurn.Set(token)
-	t.byID.Set(token)
-	if p.tokens > s.Retention().PerProducer {
-		oldest, _ := t.byTurn.Ceil(Token{Producer: p.name})
-		t.forget(oldest)
+	from, a := origin{*n, keep(&t.owner, token.Message)}, arrival{token.ID, t.turns}
+	p.byMessage.Set(&t.owner, from.message, a)
+	p.byTurn.Set(&t.owner, ID{Seq: a.turn}, from.message)
+	t.byID.Set(&t.owner, a, from)
+	if p.byTurn.Len() > t.retention.PerProducer {
+		_, oldest := p.byTurn.Min()
+		t.forget(origin{*n, *oldest})
 	}
 }
 
 // TokenDeadline returns when the first token expires, in Unix milliseconds, or math.MaxInt64.
 func (s *Stream) TokenDeadline() int64 {
-	token, ok := s.tokens.byID.Min()
-	life := int64(s.Retention().Seconds) * 1000
-	if !ok || token.ID.Ms > uint64(math.MaxInt64-life) {
+	if s.tokens == nil {
 		return math.MaxInt64
 	}
-	return int64(token.ID.Ms) + life
+	first, from := s.tokens.byID.Min()
+	life := int64(s.tokens.retention.Seconds) * 1000
+	if from == nil || first.id.Ms > uint64(math.MaxInt64-life) {
+		return math.MaxInt64
+	}
+	return int64(first.id.Ms) + life
 }
 
 // ExpireTokens forgets the tokens whose deadline is at or before now.
 func (s *Stream) ExpireTokens(now int64) {
-	for s.tokens.byID.Len() > 0 && s.TokenDeadline() <= now {
-		first, _ := s.tokens.byID.Min()
-		s.tokens.forget(first)
+	for t := s.tokens; t != nil && t.byID.Len() > 0 && s.TokenDeadline() <= now; {
+		_, first := t.byID.Min()
+		t.forget(*first)
 	}
 }
 
@@ -143,45 +197,42 @@ func Digest(fields []string) string {
 	return string(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(make([]byte, 0, 16), hi), lo))
 }
 
-func (t *tokens) plant() {
-	t.producers = ordered.New(func(a, b producer) bool { return a.name < b.name })
-	t.byMessage = ordered.New(func(a, b Token) bool {
-		return a.Producer < b.Producer || a.Producer == b.Producer && a.Message < b.Message
-	})
-	t.byTurn = ordered.New(func(a, b Token) bool {
-		return a.Producer < b.Producer || a.Producer == b.Producer && a.turn < b.turn
-	})
-	t.byID = ordered.New(func(a, b Token) bool { return a.ID.Less(b.ID) || a.ID == b.ID && a.turn < b.turn })
-}
-
-func (t *tokens) forget(token Token) {
-	t.byMessage.Delete(token)
-	t.byTurn.Delete(token)
-	t.byID.Delete(token)
-	t.text -= heap.Size(len(token.Message))
-	p, _ := t.producers.Get(producer{name: token.Producer})
-	if p.tokens--; p.tokens > 0 {
-		t.producers.Set(p)
-		return
+func (t *tokens) forget(from origin) {
+	_, p, _ := t.producers.Put(&t.owner, from.producer)
+	a, _ := p.byMessage.Delete(&t.owner, from.message)
+	p.byTurn.Delete(&t.owner, ID{Seq: a.turn})
+	t.byID.Delete(&t.owner, a)
+	t.owner.Bytes -= from.message.size()
+	if p.byTurn.Len() == 0 {
+		t.owner.Bytes -= from.producer.size() + p.byMessage.Bytes() + p.byTurn.Bytes()
+		t.producers.Delete(&t.owner, from.producer)
 	}
-	t.producers.Delete(p)
-	t.text -= heap.Size(len(p.name))
 }
 
-func (t *tokens) size() int64 { return t.text + 3*t.byID.Size() + t.producers.Size() }
+func (t *tokens) size() int64 {
+	if t == nil {
+		return 0
+	}
+	return heap.Size(int(unsafe.Sizeof(*t))) + t.owner.Bytes
+}
 
-func (t *tokens) clone() tokens {
-	c := *t
-	c.byMessage, c.byTurn, c.byID, c.producers = t.byMessage.Clone(), t.byTurn.Clone(), t.byID.Clone(), t.producers.Clone()
-	return c
+func (t *tokens) clone() *tokens {
+	if t != nil {
+		t = new(*t)
+		t.owner.Gen++
+	}
+	return t
 }
 
 func (t *tokens) check() error {
-	n := 0
-	for p := range t.producers.All() {
-		n += p.tokens
+	if t == nil {
+		return nil
 	}
-	if n != t.byID.Len() || n != t.byTurn.Len() || n != t.byMessage.Len() {
+	byMessage, byTurn := 0, 0
+	for _, p := range t.producers.Ascend("") {
+		byMessage, byTurn = byMessage+p.byMessage.Len(), byTurn+p.byTurn.Len()
+	}
+	if byMessage != t.byID.Len() || byTurn != t.byID.Len() {
 		return errors.New("stream: the indexes of tokens disagree")
 	}
 	return nil
