@@ -29,7 +29,7 @@ func (c Commands) HGetAll(key string) (values map[string]string, err error) {
 	err = c.readHash(key, func(h engine.HashView) error {
 		live := h.Live()
 		values = make(map[string]string, live.Len())
-		for name, value := range live.Copies() {
+		for name, value := range live.Copies {
 			values[name] = value
 		}
 		return nil
@@ -43,7 +43,7 @@ func (c Commands) HFields(key string) (fields []Field, err error) {
 	err = c.readHash(key, func(h engine.HashView) error {
 		live := h.Live()
 		fields = make([]Field, 0, live.Len())
-		for name, value := range live.Copies() {
+		for name, value := range live.Copies {
 			fields = append(fields, Field{name, value})
 		}
 		return nil
@@ -65,7 +65,7 @@ func (c Commands) HVals(key string) (values []string, err error) {
 	err = c.readHash(key, func(h engine.HashView) error {
 		live := h.Live()
 		values = make([]string, 0, live.Len())
-		for _, value := range live.Copies() {
+		for _, value := range live.Copies {
 			values = append(values, value)
 		}
 		return nil

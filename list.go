@@ -165,13 +165,14 @@ func (c Commands) LPosWith(key, value string, o LPosOptions) (indexes []int, err
 		from, skip = Right, -(o.Rank + 1)
 	}
 	err = c.readList(key, func(list *quicklist.List) error {
-		for i := range list.Matches(value, from.side(), cmp.Or(o.MaxLen, list.Len())) {
+		list.Search(value, from.side(), cmp.Or(o.MaxLen, list.Len()), func(i int) bool {
 			if skip > 0 {
 				skip--
-			} else if indexes = append(indexes, i); len(indexes) == o.Count {
-				break
+				return true
 			}
-		}
+			indexes = append(indexes, i)
+			return len(indexes) != o.Count
+		})
 		return nil
 	})
 	return indexes, err

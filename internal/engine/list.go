@@ -28,7 +28,7 @@ func (l listValue) Encoding() string {
 }
 
 func (l listValue) dump(w *effect.Writer) {
-	for s := range l.All() {
+	for s := range l.All {
 		w.Add(effect.ListPushBack).Str(s).Break()
 	}
 }
@@ -187,11 +187,10 @@ func (l *ListHandle) Insert(pivot string, side quicklist.End, s string) bool {
 // Remove removes up to most elements that equal s, starting at an end, and returns how many. A most of 0 is all.
 func (l *ListHandle) Remove(s string, from quicklist.End, most int) int {
 	found := make([]int, 0, 8)
-	for i := range l.list.Matches(s, from, l.Len()) {
-		if found = append(found, i); len(found) == most {
-			break
-		}
-	}
+	l.list.Search(s, from, l.Len(), func(i int) bool {
+		found = append(found, i)
+		return len(found) != most
+	})
 	if len(found) == 0 {
 		return 0
 	}

@@ -152,8 +152,7 @@ func (h *Hash) placeFor(deadline int64) packed.Pos {
 }
 
 func (h *Hash) timedAt(at packed.Pos) (field, value string, deadline int64, next packed.Pos) {
-	field, at = h.small.Next(at)
-	value, at = h.small.Next(at)
+	field, value, at = h.small.NextPair(at)
 	stored, next := h.small.Next(at)
 	return field, value, decode(stored), next
 }

@@ -27,7 +27,7 @@ func (m model) require(t *testing.T, h *Hash) {
 	require.NoError(t, h.Check())
 	require.Equal(t, len(m.values), h.Len())
 	require.True(t, maps.Equal(m.values, maps.Collect(h.All())))
-	require.True(t, maps.Equal(m.values, maps.Collect(h.Copies())))
+	require.True(t, maps.Equal(m.values, maps.Collect(h.Copies)))
 	require.True(t, maps.Equal(m.deadlines, maps.Collect(h.Deadlines())))
 	var next, last int64
 	if deadlines := slices.Sorted(maps.Values(m.deadlines)); len(deadlines) > 0 {

@@ -28,35 +28,36 @@ func (h *Hash) Keep(s string) string {
 
 // All yields every field with its value.
 func (h *Hash) All() iter.Seq2[string, string] {
-	return func(yield func(field, value string) bool) {
-		switch {
-		case h == nil:
-		case h.large != nil:
-			h.large.values.All()(yield)
-		case !h.timed:
-			h.small.Pairs()(yield)
-		default:
-			for at, end := packed.Pos(0), h.small.End(); at < end; {
-				field, value, _, next := h.timedAt(at)
-				if at = next; !yield(field, value) {
-					return
-				}
+	return func(yield func(field, value string) bool) { h.each(yield) }
+}
+
+func (h *Hash) each(yield func(field, value string) bool) {
+	switch {
+	case h == nil:
+	case h.large != nil:
+		h.large.values.All()(yield)
+	default:
+		for at, end := packed.Pos(0), h.small.End(); at < end; {
+			var field, value string
+			if field, value, at = h.small.NextPair(at); !yield(field, value) {
+				return
+			}
+			if h.timed {
+				_, at = h.small.Next(at)
 			}
 		}
 	}
 }
 
 // Copies is All with strings that stay valid for ever. Those that are near each other share an allocation.
-func (h *Hash) Copies() iter.Seq2[string, string] {
-	return func(yield func(field, value string) bool) {
-		switch {
-		case h == nil:
-		case h.large != nil:
-			h.large.values.Copies()(yield)
-		default:
-			frozen := Hash{small: h.small.Clone(), timed: h.timed}
-			frozen.All()(yield)
-		}
+func (h *Hash) Copies(yield func(field, value string) bool) {
+	switch {
+	case h == nil:
+	case h.large != nil:
+		h.large.values.Copies(yield)
+	default:
+		frozen := Hash{small: h.small.Clone(), timed: h.timed}
+		frozen.each(yield)
 	}
 }
 
@@ -66,7 +67,7 @@ func (h *Hash) Fields() []string {
 	if !h.IsPacked() {
 		return h.large.values.AppendKeys(fields)
 	}
-	for field := range h.Copies() {
+	for field := range h.Copies {
 		fields = append(fields, field)
 	}
 	return fields
@@ -89,12 +90,7 @@ func (h *Hash) Random(r *rand.Rand) (field, value string) {
 	if h.large != nil {
 		return h.large.values.Random(r)
 	}
-	return h.pairAt(h.small.Seek(r.IntN(h.Len()) * h.stride()))
-}
-
-func (h *Hash) pairAt(at packed.Pos) (field, value string) {
-	field, at = h.small.Next(at)
-	value, _ = h.small.Next(at)
+	field, value, _ = h.small.NextPair(h.small.Seek(r.IntN(h.Len()) * h.stride()))
 	return field, value
 }
 
@@ -130,6 +126,7 @@ func (h *Hash) Draw(r *rand.Rand, n int, fn func(field, value string)) {
 		places = append(places, h.small.Skip(places[len(places)-1], h.stride()))
 	}
 	for range n {
-		fn(h.pairAt(places[r.IntN(len(places))]))
+		field, value, _ := h.small.NextPair(places[r.IntN(len(places))])
+		fn(field, value)
 	}
 }

@@ -254,14 +254,12 @@ func (t *Table) All() iter.Seq2[string, string] {
 }
 
 // Copies is All with values that stay valid for ever. It allocates once for each segment.
-func (t *Table) Copies() iter.Seq2[string, string] {
-	return func(yield func(key, value string) bool) {
-		for s := range t.segments(0, len(t.dir)) {
-			frozen := segment{arena: slices.Clone(s.arena), spilled: s.spilled}
-			for offset := range frozen.records {
-				if !yield(frozen.at(offset)) {
-					return
-				}
+func (t *Table) Copies(yield func(key, value string) bool) {
+	for s := range t.segments(0, len(t.dir)) {
+		frozen := segment{arena: slices.Clone(s.arena), spilled: s.spilled}
+		for offset := range frozen.records {
+			if !yield(frozen.at(offset)) {
+				return
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/ember/ember/internal/heap"
+	"github.com/ember/ember/internal/relaxed"
 )
 
 const (
@@ -148,7 +149,10 @@ func (s *segment) find(hash uint64, key string) (i int, found bool) {
 		if i = s.probe(i, tag); s.slots[i] == 0 {
 			return i, false
 		}
-		if s.keyAt(s.slots[i].offset()) == key {
+		// A record often runs into the next cache line, which would be missed only after this one.
+		offset := s.slots[i].offset()
+		relaxed.Prefetch(unsafe.Pointer(&s.arena[min(offset+cacheLine-1, len(s.arena)-1)]))
+		if s.keyAt(offset) == key {
 			return i, true
 		}
 	}

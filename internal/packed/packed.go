@@ -33,6 +33,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"unsafe"
 )
 
@@ -91,11 +92,25 @@ func (l *List) End() Pos {
 func (l *List) Next(p Pos) (string, Pos) {
 	b, at := l.buf[l.head:], p.offset()+1
 	code := b[at-1] ^ p.left()
-	n, pad := int(code), 0
 	if code == longCode {
-		n, pad = longLen(b[at:]), lenSize
+		n := longLen(b[at:])
+		return view(b[at+lenSize:][:n]), makePos(at+n+2*lenSize, code)
 	}
-	return view(b[at+pad : at+pad+n]), makePos(at+n+2*pad, code)
+	return view(b[at:][:code]), makePos(at+int(code), code)
+}
+
+// NextPair is Next for two entries.
+func (l *List) NextPair(p Pos) (first, second string, after Pos) {
+	b := l.buf[int(l.head)+p.offset():]
+	if m := b[0] ^ p.left(); m != longCode {
+		if n := b[1+int(m)] ^ m; n != longCode {
+			both := view(b[:2+int(m)+int(n)])
+			return both[1:][:m], both[2+int(m):], makePos(p.offset()+len(both), n)
+		}
+	}
+	first, p = l.Next(p)
+	second, p = l.Next(p)
+	return first, second, p
 }
 
 // Prev returns the entry before p, which must not be the start, and the place before it.
@@ -164,31 +179,6 @@ func (l *List) All() iter.Seq[string] {
 	}
 }
 
-// Backward yields the entries from last to first.
-func (l *List) Backward() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		var s string
-		for p := l.End(); p > 0; {
-			if s, p = l.Prev(p); !yield(s) {
-				return
-			}
-		}
-	}
-}
-
-// Pairs yields the entries two at a time. Their number must be even.
-func (l *List) Pairs() iter.Seq2[string, string] {
-	return func(yield func(string, string) bool) {
-		var first, second string
-		for p, end := Pos(0), l.End(); p < end; {
-			first, p = l.Next(p)
-			if second, p = l.Next(p); !yield(first, second) {
-				return
-			}
-		}
-	}
-}
-
 // AppendCopies appends the n entries after p to dst. They are copies, valid for
 // ever, and share one allocation.
 func (l *List) AppendCopies(dst []string, p Pos, n int) []string {
@@ -199,12 +189,23 @@ func (l *List) AppendCopies(dst []string, p Pos, n int) []string {
 	if p != 0 || n != l.Len() {
 		end = l.Skip(p, n)
 	}
-	frozen := List{buf: append([]byte(nil), l.buf[l.head:][p.offset():end.offset()]...)}
-	p = makePos(0, p.left())
-	for range n {
-		var s string
-		s, p = frozen.Next(p)
-		dst = append(dst, s)
+	return appendEntries(dst, slices.Clone(l.buf[l.head:][p.offset():end.offset()]), p.left())
+}
+
+// AppendViews appends all the entries to dst.
+func (l *List) AppendViews(dst []string) []string {
+	return appendEntries(dst, l.buf[l.head:][:l.Bytes()], 0)
+}
+
+// appendEntries appends views of the entries in b, which starts at a link with code on its left, and ends with an entry.
+func appendEntries(dst []string, b []byte, code byte) []string {
+	for rest := view(b); rest != ""; {
+		if code ^= rest[0]; code == longCode {
+			n := longLen(b[len(b)-len(rest)+1:])
+			dst, rest = append(dst, rest[1+lenSize:][:n]), rest[Cost(n):]
+		} else {
+			dst, rest = append(dst, rest[1:][:code]), rest[1+int(code):]
+		}
 	}
 	return dst
 }

@@ -77,9 +77,16 @@ func TestMatchesASlice(t *testing.T) {
 			model = edit(t, r, &l, model)
 			require.NoError(t, l.Check())
 			require.True(t, slices.Equal(model, slices.Collect(l.All())))
-			backward := slices.Collect(l.Backward())
-			slices.Reverse(backward)
-			require.True(t, slices.Equal(model, backward))
+			require.True(t, slices.Equal(model, l.AppendViews(nil)))
+			for i, p := len(model)-1, l.End(); i >= 0; i-- {
+				var entry string
+				entry, p = l.Prev(p)
+				require.True(t, entry == model[i])
+				if i < len(model)-1 {
+					first, second, after := l.NextPair(p)
+					require.True(t, first == entry && second == model[i+1] && after == l.Skip(p, 2))
+				}
+			}
 
 			from := r.IntN(len(model) + 1)
 			n := r.IntN(len(model) - from + 1)
@@ -101,18 +108,14 @@ func TestMatchesASlice(t *testing.T) {
 	}
 }
 
-func TestPairs(t *testing.T) {
+func TestDeletingPairs(t *testing.T) {
 	var l List
 	l.Append("a", "1", "b", "22", "c", "")
 	l.DeleteFunc(2, func(p Pos) bool {
 		field, _ := l.Next(p)
 		return field == "b"
 	})
-	var got []string
-	for field, value := range l.Pairs() {
-		got = append(got, field+"="+value)
-	}
-	assert.Equal(t, []string{"a=1", "c="}, got)
+	assert.Equal(t, []string{"a", "1", "c", ""}, l.AppendViews(nil))
 }
 
 func TestCopiesOutliveWrites(t *testing.T) {

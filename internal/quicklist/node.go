@@ -2,7 +2,6 @@ package quicklist
 
 import (
 	"fmt"
-	"iter"
 	"strings"
 
 	"github.com/ember/ember/internal/packed"
@@ -115,25 +114,23 @@ func (n *node) split(i int) node {
 	return tail
 }
 
-// matches yields how far from an end each element is that equals s, nearest first.
-func (n *node) matches(s string, from End) iter.Seq[int] {
-	return func(yield func(distance int) bool) {
-		if from == Back {
-			var element string
-			for p, distance := n.End(), 0; p > 0; distance++ {
-				if element, p = n.Prev(p); element == s && !yield(distance) {
-					return
-				}
+// search calls found with how far from an end each element is that equals s, and reports whether it always returned true.
+func (n *node) search(s string, from End, found func(distance int) bool) bool {
+	if from == Back {
+		var element string
+		for p, distance := n.End(), 0; p > 0; distance++ {
+			if element, p = n.Prev(p); element == s && !found(distance) {
+				return false
 			}
-			return
 		}
-		for p, distance := packed.Pos(0), 0; ; distance++ {
-			at, skipped := n.FindFrom(p, s, 1)
-			if distance += skipped; skipped < 0 || !yield(distance) {
-				return
-			}
-			_, p = n.Next(at)
+		return true
+	}
+	for p, distance := packed.Pos(0), 0; ; distance++ {
+		at, skipped := n.FindFrom(p, s, 1)
+		if distance += skipped; skipped < 0 || !found(distance) {
+			return skipped < 0
 		}
+		_, p = n.Next(at)
 	}
 }
 

@@ -35,7 +35,6 @@ package quicklist
 
 import (
 	"errors"
-	"iter"
 	"strings"
 	"unsafe"
 
@@ -139,48 +138,43 @@ func (l *List) AppendRange(dst []string, start, count int) []string {
 }
 
 // All yields the elements from the front, as views that are valid until the next write.
-func (l *List) All() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		l.walk(Front, func(n *node) bool {
-			for s := range n.All() {
-				if !yield(s) {
-					return false
-				}
+func (l *List) All(yield func(string) bool) {
+	l.walk(Front, func(n *node) bool {
+		for s := range n.All() {
+			if !yield(s) {
+				return false
 			}
-			return true
-		})
-	}
+		}
+		return true
+	})
 }
 
-// Matches yields the index of each element that equals s, among the first so many from an end.
-func (l *List) Matches(s string, from End, among int) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		passed := 0
-		l.walk(from, func(n *node) bool {
-			for distance := range n.matches(s, from) {
-				i := passed + distance
-				if i >= among {
-					return false
-				}
-				if from == Back {
-					i = l.Len() - 1 - i
-				}
-				if !yield(i) {
-					return false
-				}
+// Search calls found with the index of each element that equals s, among the
+// first so many from an end, for as long as it returns true.
+func (l *List) Search(s string, from End, among int, found func(i int) bool) {
+	passed := 0
+	l.walk(from, func(n *node) bool {
+		more := n.search(s, from, func(distance int) bool {
+			if distance += passed; distance >= among {
+				return false
 			}
-			passed += n.Len()
-			return passed < among
+			if from == Back {
+				return found(l.Len() - 1 - distance)
+			}
+			return found(distance)
 		})
-	}
+		passed += n.Len()
+		return more && passed < among
+	})
 }
 
 // Index returns the index of the first element that equals s.
-func (l *List) Index(s string) (i int, found bool) {
-	for i := range l.Matches(s, Front, l.Len()) {
-		return i, true
-	}
-	return 0, false
+func (l *List) Index(s string) (index int, found bool) {
+	l.Search(s, Front, l.Len(), func(i int) bool {
+		index, found = i, true
+		return false
+	})
+	return index, found
 }
 
 // walk yields the nodes, starting at an end.

@@ -83,13 +83,17 @@ func (w *twin) edit(t *testing.T, r *rand.Rand, limit Limit, value func() string
 func (w *twin) verify(t *testing.T, r *rand.Rand) {
 	require.NoError(t, w.list.Check())
 	require.Equal(t, len(w.model), w.list.Len())
-	require.True(t, slices.Equal(w.model, slices.Collect(w.list.All())))
+	require.True(t, slices.Equal(w.model, slices.Collect(w.list.All)))
 	if len(w.model) > 0 {
 		i := r.IntN(len(w.model))
 		n := r.IntN(len(w.model) - i + 1)
 		require.Equal(t, w.model[i], w.list.At(i))
 		require.True(t, slices.Equal(w.model[i:i+n], w.list.AppendRange(nil, i, n)))
 	}
+}
+
+func matches(l *List, s string, from End, among int) []int {
+	return slices.Collect(func(yield func(int) bool) { l.Search(s, from, among, yield) })
 }
 
 func TestMatchesComeInOrderFromEitherEnd(t *testing.T) {
@@ -113,8 +117,8 @@ func TestMatchesComeInOrderFromEitherEnd(t *testing.T) {
 					back = append(back, j)
 				}
 			}
-			require.Equal(t, front, slices.Collect(l.Matches(s, Front, among)))
-			require.Equal(t, back, slices.Collect(l.Matches(s, Back, among)))
+			require.Equal(t, front, matches(l, s, Front, among))
+			require.Equal(t, back, matches(l, s, Back, among))
 		}
 	}
 }
@@ -124,8 +128,8 @@ func TestAHugeElementMovesWithoutACopy(t *testing.T) {
 	from, to := Of([]string{"a", huge}, DefaultLimit), Of([]string{"b"}, DefaultLimit)
 	moved := from.Move(Back, to, Front, DefaultLimit)
 	require.NoError(t, errors.Join(from.Check(), to.Check()))
-	require.Equal(t, []string{"a"}, slices.Collect(from.All()))
-	require.Equal(t, []string{huge, "b"}, slices.Collect(to.All()))
+	require.Equal(t, []string{"a"}, slices.Collect(from.All))
+	require.Equal(t, []string{huge, "b"}, slices.Collect(to.All))
 	require.Same(t, unsafe.StringData(moved), unsafe.StringData(to.At(0)))
 }
 

@@ -286,16 +286,18 @@ func (s *Set) Remove(member string) bool {
 
 // All yields the members, as views that are valid until the next write.
 func (s *Set) All() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		switch {
-		case s == nil:
-		case s.table != nil:
-			s.table.All()(func(member, _ string) bool { return yield(member) })
-		case s.ints != nil:
-			slices.Values(s.Views())(yield)
-		default:
-			s.list.All()(yield)
-		}
+	return func(yield func(string) bool) { s.each(yield) }
+}
+
+func (s *Set) each(yield func(string) bool) {
+	switch {
+	case s == nil:
+	case s.table != nil:
+		s.table.All()(func(member, _ string) bool { return yield(member) })
+	case s.ints != nil:
+		slices.Values(s.Views())(yield)
+	default:
+		s.list.All()(yield)
 	}
 }
 
@@ -324,10 +326,7 @@ func (s *Set) appendViews(members []string) []string {
 	case s.ints != nil:
 		return s.ints.appendMembers(members)
 	}
-	for member := range s.list.All() {
-		members = append(members, member)
-	}
-	return members
+	return s.list.AppendViews(members)
 }
 
 // Scan returns about count members from a cursor on, and the next cursor or 0.

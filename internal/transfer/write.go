@@ -112,7 +112,7 @@ func (w *writer) value(entry *keyspace.Entry) error {
 	switch c := engine.ContentOf(entry); {
 	case c.List != nil:
 		w.List(c.List.Len())
-		for element := range c.List.All() {
+		for element := range c.List.All {
 			w.Item(element)
 		}
 	case c.Set != nil:
