@@ -118,22 +118,27 @@ type BitOperator uint8
 // The operators, by their names in Redis.
 const (
 	// BitAnd sets the bits that are set in all of the keys.
-	BitAnd = BitOperator(bitmap.And)
+	BitAnd BitOperator = iota
 	// BitOr sets those that are set in any.
-	BitOr = BitOperator(bitmap.Or)
+	BitOr
 	// BitXor sets those that are set in an odd number.
-	BitXor = BitOperator(bitmap.Xor)
+	BitXor
 	// BitNot takes one key, and sets those that are clear in it.
-	BitNot = BitOperator(bitmap.Not)
+	BitNot
 	// BitDiff takes two or more, and sets those that are set in the first and in no other.
-	BitDiff = BitOperator(bitmap.Diff)
+	BitDiff
 	// BitDiff1 takes two or more, and sets those that are set in any other and not in the first.
-	BitDiff1 = BitOperator(bitmap.Diff1)
+	BitDiff1
 	// BitAndOr takes two or more, and sets those that are set in the first and in any other.
-	BitAndOr = BitOperator(bitmap.AndOr)
+	BitAndOr
 	// BitOne sets those that are set in exactly one.
-	BitOne = BitOperator(bitmap.One)
+	BitOne
 )
+
+var bitOps = [...]bitmap.Op{
+	BitAnd: bitmap.And, BitOr: bitmap.Or, BitXor: bitmap.Xor, BitNot: bitmap.Not,
+	BitDiff: bitmap.Diff, BitDiff1: bitmap.Diff1, BitAndOr: bitmap.AndOr, BitOne: bitmap.One,
+}
 
 func (op BitOperator) check(keys int) error {
 	needsTwo := func(name string) error {
@@ -164,7 +169,7 @@ func (c Commands) BitOp(op BitOperator, dest string, keys ...string) (size int64
 		return 0, err
 	}
 	err = c.keys(keys...).And(dest).Write(func(e *engine.Edit) error {
-		sources := make([]bitmap.Source, 0, 16)
+		sources := make([]bitmap.Source, 0, 8)
 		for _, key := range keys {
 			text, _, err := e.Text(key)
 			if err != nil {
@@ -172,12 +177,9 @@ func (c Commands) BitOp(op BitOperator, dest string, keys ...string) (size int64
 			}
 			sources = append(sources, text)
 		}
-		result := bitmap.Combine(bitmap.Op(op), sources)
-		if err := e.StoreString(dest, result); err != nil {
-			return err
-		}
-		size = int64(result.Len())
-		return nil
+		length, err := e.StoreBitOp(dest, bitOps[op], sources)
+		size = int64(length)
+		return err
 	})
 	return size, err
 }

@@ -13,11 +13,11 @@ import (
 // a hash with field TTLs, which needs Redis, or a stream with idempotent producers or released entries, which needs 8.8.
 func (c Commands) Dump(key string) (payload string, err error) {
 	err = c.read(key, func(v engine.View) error {
-		now, entry := v.Now(), v.Entry(key)
+		entry := v.Entry(key)
 		if entry == nil {
 			return ErrNotFound
 		}
-		payload, err = transfer.Encode(entry, now)
+		payload, err = transfer.Encode(v, entry)
 		return err
 	})
 	return payload, err

@@ -40,8 +40,13 @@ func (c Commands) LCS(keyA, keyB string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	matches, length := lcs.AppendMatches(make([]lcs.Match, 0, 16), a, b), 0
+	for _, m := range matches {
+		length += m.Len
+	}
 	var common strings.Builder
-	for _, m := range slices.Backward(lcs.Matches(a, b)) {
+	common.Grow(length)
+	for _, m := range slices.Backward(matches) {
 		common.WriteString(a[m.A : m.A+m.Len])
 	}
 	return common.String(), nil
@@ -70,7 +75,7 @@ func (c Commands) LCSIdx(keyA, keyB string, minLen int) (matches []LCSMatch, len
 	if err != nil {
 		return nil, 0, err
 	}
-	for _, m := range lcs.Matches(a, b) {
+	for _, m := range lcs.AppendMatches(nil, a, b) {
 		if length += m.Len; m.Len >= minLen {
 			matches = append(matches, LCSMatch(m))
 		}

@@ -1,9 +1,7 @@
 package server
 
 import (
-	"cmp"
 	"errors"
-	"strings"
 
 	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/rdb"
@@ -15,13 +13,11 @@ func cmdFunctionDump(c *call) error {
 		libraries = v.Libraries()
 		return nil
 	})
-	var payload strings.Builder
-	w := rdb.NewPayloadWriter(&payload, rdb.Portable)
+	w := rdb.NewPayloadWriter(rdb.Portable)
 	for _, library := range libraries {
 		w.Library(library.Source)
 	}
-	err = cmp.Or(err, w.Close())
-	return c.reply.bulk(payload.String(), err)
+	return c.reply.bulk(w.Payload(), err)
 }
 
 func cmdFunctionRestore(c *call) error {

@@ -18,6 +18,14 @@
 // Groups and pages carry the generation that owns them. A clone shares them
 // all, and copies each when it first writes to it.
 //
+// A [Piece] is the simpler form, for a string that is not long enough to need pages. The
+// pages of a Bitmap may also lie in one, which is then read whole with no copy:
+//
+//	Piece   │ page 0 │ page 1 │ (was page 2) │ page 3 │
+//
+// They are edited where they lie, until a reader or a clone has the piece too. After that
+// a page that is written leaves it, and once a quarter have, each write moves a group out.
+//
 // Everything that reads takes a [Source], which is a plain string or a Bitmap.
 package bitmap
 
@@ -39,32 +47,23 @@ type Bitmap struct {
 	size   int64 // heap bytes of the groups and their pages
 	gen    uint64
 
-	// whole is the string that the pages are cut from, from Counted until the
-	// first write.
-	whole string
+	piece  *Piece // that some pages lie in, or nil
+	strays int    // how many of its bytes no page uses any more
+	moved  int    // how many groups, from the first, are known to have no page in it
 }
 
-// New returns a bitmap that holds a copy of s.
-func New(s string) *Bitmap {
-	b := new(Bitmap)
-	b.Write(0, s)
-	return b
-}
-
-// Counted returns a bitmap that holds a copy of s in one piece. Until it is
-// first written it reads back with no copy, as a plain string does, and yet
-// knows the count of every page.
-func Counted(s string) *Bitmap {
-	words := make([]uint64, wordsFor(len(s)))
-	data := wordBytes(words)
-	b := &Bitmap{length: len(s), size: heap.Size(len(data)), whole: asString(data[:len(s)])}
-	for i := 0; i*pageBytes < len(s); i++ {
-		p := pageOf(words[i*pageWords : min((i+1)*pageWords, len(words))])
-		copy(p.bytes(), s[i*pageBytes:])
-		p.ones = int(count(p.bytes()))
-		g, slot := b.slot(i)
-		*slot = p
-		g.ones += p.ones
+// Paged returns a bitmap whose pages lie in a piece, which from then on only it may write.
+func Paged(piece *Piece) *Bitmap {
+	b, words := &Bitmap{length: piece.Len(), piece: piece}, piece.words()
+	for gi := 0; len(words) > 0; gi++ {
+		g := (*group)(nil).copy(0, (len(words)+pageWords-1)/pageWords)
+		for pi := range g.pages {
+			n := min(len(words), pageWords)
+			p := pageOf(words[:n:n])
+			p.ones, p.inPiece = int32(count(p.bytes())), true
+			g.pages[pi], g.ones, words = p, g.ones+int(p.ones), words[n:]
+		}
+		b.groups, b.size = append(b.groups, g), b.size+g.size()
 	}
 	return b
 }
@@ -72,12 +71,26 @@ func Counted(s string) *Bitmap {
 // Len returns the length of the string in bytes.
 func (b *Bitmap) Len() int { return b.length }
 
-// InOnePiece reports whether b came from [Counted] and has not been written.
-func (b *Bitmap) InOnePiece() bool { return b.whole != "" }
+// InOnePiece reports whether the whole string lies in one piece, and so is read with no copy.
+func (b *Bitmap) InOnePiece() bool {
+	return b.piece != nil && b.strays == 0 && b.length == b.piece.Len()
+}
+
+// Lend returns the whole string, which stays valid for ever. It counts as a read.
+func (b *Bitmap) Lend() string {
+	if b.InOnePiece() {
+		return b.piece.Lend()
+	}
+	return b.Source().String()
+}
 
 // Size returns the heap bytes that the bitmap takes.
 func (b *Bitmap) Size() int64 {
-	return heap.Size(int(unsafe.Sizeof(*b))) + heap.SizeWithPointers(cap(b.groups)*pointerSize) + b.size
+	size := heap.Size(int(unsafe.Sizeof(*b))) + heap.SizeWithPointers(cap(b.groups)*pointerSize) + b.size
+	if b.piece != nil {
+		size += heap.Size(int(unsafe.Sizeof(*b.piece))) + b.piece.Size()
+	}
+	return size
 }
 
 // Clone returns a copy that shares its pages with b, which must not be written
@@ -120,7 +133,12 @@ func (b *Bitmap) Write(offset int, s string) {
 		if added == 0 && removed == 0 {
 			continue
 		}
-		g, p := b.own(i, at+len(part))
+		g, p := b.slot(i)
+		if len(part) == pageBytes && p.bytes() == nil {
+			*p = pageOf(uncleared(pageWords))
+			p.gen, b.size = b.gen, b.size+p.size()
+		}
+		b.own(i, at+len(part))
 		copy(p.bytes()[at:], part)
 		b.recount(g, p, int(added-removed))
 	}
@@ -128,8 +146,11 @@ func (b *Bitmap) Write(offset int, s string) {
 
 // Resize pads the string with zeros, or cuts it, to n bytes.
 func (b *Bitmap) Resize(n int) {
-	if b.whole != "" {
-		b.split()
+	for b.piece != nil && n < b.piece.Len() {
+		b.moveGroup()
+	}
+	if b.piece != nil && b.strays > b.piece.Len()/4 {
+		b.moveGroup()
 	}
 	if n < b.length {
 		b.clearFrom(n)
@@ -137,12 +158,18 @@ func (b *Bitmap) Resize(n int) {
 	b.length = n
 }
 
-// split gives each page of a Counted bitmap memory of its own. Copying pages one
-// by one as they are written would leave the last of them pinning the whole.
-func (b *Bitmap) split() {
-	whole := b.whole
-	*b = Bitmap{gen: b.gen}
-	b.Write(0, whole)
+// moveGroup moves the pages of one more group out of the piece, and lets go of the piece after the last.
+func (b *Bitmap) moveGroup() {
+	for i := b.moved * groupPages; i < (b.moved+1)*groupPages; i++ {
+		if p := b.page(i); p != nil && p.inPiece {
+			g, p := b.slot(i)
+			b.copyPage(p, 0)
+			b.recount(g, p, 0)
+		}
+	}
+	if b.moved++; b.moved*groupBytes >= b.piece.Len() {
+		b.piece = nil
+	}
 }
 
 // clearFrom zeroes every byte from offset on.
@@ -199,19 +226,26 @@ func (b *Bitmap) slot(i int) (*group, *page) {
 // own returns page i, at least n bytes long, for writing.
 func (b *Bitmap) own(i, n int) (*group, *page) {
 	g, p := b.slot(i)
-	if p.gen != b.gen || n > len(p.bytes()) {
-		b.size -= p.size()
-		*p = p.copy(b.gen, n)
-		b.size += p.size()
+	if p.gen != b.gen || n > len(p.bytes()) || p.inPiece && b.piece.lent.Load() {
+		b.copyPage(p, n)
 	}
 	return g, p
+}
+
+func (b *Bitmap) copyPage(p *page, n int) {
+	if p.inPiece {
+		b.strays += len(p.bytes())
+	}
+	b.size -= p.size()
+	*p = p.copy(b.gen, n)
+	b.size += p.size()
 }
 
 // recount notes a change in a page's ones, and frees the page if none is left.
 func (b *Bitmap) recount(g *group, p *page, delta int) {
 	g.ones += delta
-	p.ones += delta
-	if p.ones == 0 {
+	p.ones += int32(delta)
+	if p.ones == 0 && !p.inPiece {
 		b.size -= p.size()
 		*p = page{}
 	}
@@ -230,23 +264,22 @@ func (b *Bitmap) Check() error {
 			p, i := &g.pages[pi], gi*groupPages+pi
 			tail := clip(p.bytes(), max(b.length-i*pageBytes, 0), pageBytes)
 			switch {
-			case p.ones != int(p.bits.Count()):
+			case p.ones != int32(p.bits.Count()):
 				return fmt.Errorf("bitmap: page %d counts %d ones and has %d", i, p.ones, p.bits.Count())
 			case len(bytes.TrimLeft(tail, "\x00")) > 0:
 				return fmt.Errorf("bitmap: page %d has ones beyond the string's end", i)
 			case p.gen > g.gen || g.gen > b.gen:
 				return fmt.Errorf("bitmap: page %d is newer than its owner", i)
+			case p.inPiece && (b.piece == nil || gi < b.moved):
+				return fmt.Errorf("bitmap: page %d was left in the piece", i)
 			}
-			ones += p.ones
-			if b.whole == "" {
-				size += p.size()
-			}
+			ones, size = ones+int(p.ones), size+p.size()
 		}
 		if ones != g.ones {
 			return fmt.Errorf("bitmap: group %d counts %d ones and has %d", gi, g.ones, ones)
 		}
 	}
-	if size+heap.Size(wordsFor(len(b.whole))*8) != b.size {
+	if size != b.size {
 		return errors.New("bitmap: the size is not that of the pages")
 	}
 	return nil

@@ -14,6 +14,20 @@ import (
 	"github.com/ember/ember/internal/heap/heaptest"
 )
 
+// written returns a bitmap with pages of its own.
+func written(s string) *Bitmap {
+	b := new(Bitmap)
+	b.Write(0, s)
+	return b
+}
+
+// inPiece returns a bitmap whose pages lie in a piece.
+func inPiece(s string) *Bitmap {
+	var p Piece
+	p.Set(s)
+	return Paged(&p)
+}
+
 func noise(r *rand.Rand, n int) []byte {
 	data := make([]byte, 0, n+8)
 	for len(data) < n {
@@ -121,20 +135,25 @@ func TestAgainstModel(t *testing.T) {
 	for seed := range uint64(10) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		b, m := new(Bitmap), model(nil)
-		frozen := map[*Bitmap]string{}
+		frozen, lent := map[*Bitmap]string{}, [][2]string{}
 		for range 30 {
 			switch r.IntN(10) {
-			case 0:
-				b = Counted(string(m))
+			case 0, 4:
+				b = inPiece(string(m))
 				require.NoError(t, b.Check())
 				requireReads(t, r, m, b.Source())
 			case 1, 2:
 				frozen[b] = string(m)
 				b = b.Clone()
+			case 3, 5:
+				lent = append(lent, [2]string{b.Lend(), string(m)})
 			}
 			m = edit(t, r, b, m)
 			require.NoError(t, b.Check())
 			requireReads(t, r, m, b.Source(), Flat(string(m)))
+		}
+		for _, pair := range lent {
+			require.True(t, pair[0] == pair[1], "a string changed after it was lent")
 		}
 		for old, want := range frozen {
 			require.NoError(t, old.Check())
@@ -165,16 +184,20 @@ func TestCombineAgainstModel(t *testing.T) {
 			}
 			if round%2 == 0 {
 				models[i] = noise(r, r.IntN(400))
-				b = New(string(models[i]))
+				b = written(string(models[i]))
 			}
 			sources[i] = []Source{b.Source(), Flat(string(models[i]))}[r.IntN(2)]
 			length = max(length, len(models[i]))
 		}
 		for op := And; op <= One; op++ {
-			got := Combine(op, sources)
+			b := Combine(op, sources)
+			require.NoError(t, b.Check())
+			got := b.Source()
 			require.Equal(t, length, got.Len())
-			if b := got.Bitmap(); b != nil {
-				require.NoError(t, b.Check())
+			if length <= MaxShort {
+				var p Piece
+				p.Combine(op, sources)
+				require.Equal(t, got.String(), p.View())
 			}
 			for range min(length*8, 2000) {
 				i, others := int64(edge(r)%length)*8+r.Int64N(8), 0
@@ -195,7 +218,7 @@ func TestHighestBit(t *testing.T) {
 	const top = 1<<32 - 1
 	b := new(Bitmap)
 	b.SetBit(top, true)
-	for _, s := range []Source{b.Source(), Combine(Or, []Source{b.Source(), {}})} {
+	for _, s := range []Source{b.Source(), Combine(Or, []Source{b.Source(), {}}).Source()} {
 		require.Less(t, s.Bitmap().Size(), int64(32<<10))
 		require.Equal(t, 512<<20, s.Len())
 		require.EqualValues(t, 1, s.Count(0, top+1))
@@ -211,6 +234,33 @@ func TestBorrowedIsCopied(t *testing.T) {
 	require.Equal(t, "abc", got)
 }
 
+func TestAPieceIsEditedInPlaceUntilItIsLent(t *testing.T) {
+	var p, twin Piece
+	p.Set("abc")
+	require.Zero(t, testing.AllocsPerRun(3, func() { p.Edit(5)[0] = 'x' }))
+	lent := p.Lend()
+	p.Edit(0)[1] = 'y'
+	twin.Share(&p)
+	twin.Edit(0)[2] = 'z'
+	p.Edit(9)[8] = '!'
+	require.Equal(t, []string{"xbc\x00\x00", "xyz\x00\x00", "xyc\x00\x00\x00\x00\x00!"}, []string{lent, twin.View(), p.View()})
+}
+
+func TestPagesLeaveALentPieceByDegrees(t *testing.T) {
+	const n = 4 * groupBytes
+	b := inPiece(string(bytes.Repeat([]byte{1}, n)))
+	b.SetBit(0, true)
+	require.True(t, b.InOnePiece())
+	b.Lend()
+	for i := range int64(groupPages + 5) {
+		before := b.Size()
+		b.SetBit(3*i*pageBits+1, true)
+		require.LessOrEqual(t, b.Size()-before, int64(groupBytes+pageBytes))
+		require.NoError(t, b.Check())
+	}
+	require.Less(t, b.Size(), int64(n+n/100))
+}
+
 func TestSizeIsTheHeaps(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 0))
 	for _, n := range []int{700, 20_000, 600_000} {
@@ -218,7 +268,7 @@ func TestSizeIsTheHeaps(t *testing.T) {
 		all := make([]*Bitmap, 0, 4<<20/n+2)
 		before, size := heaptest.Live(), int64(0)
 		for len(all)+2 <= cap(all) {
-			all = append(all, New(data), Counted(data))
+			all = append(all, written(data), inPiece(data))
 		}
 		for b := range slices.Values(all) {
 			size += b.Size()
@@ -235,7 +285,7 @@ func BenchmarkLarge(b *testing.B) {
 	r := rand.New(rand.NewPCG(4, 0))
 	maps := func(n, size int) (sources []Source) {
 		for range n {
-			sources = append(sources, New(string(noise(r, size))).Source())
+			sources = append(sources, written(string(noise(r, size))).Source())
 		}
 		return sources
 	}
@@ -249,7 +299,7 @@ func BenchmarkLarge(b *testing.B) {
 	}
 	b.Run("and10", func(b *testing.B) {
 		for b.Loop() {
-			Combine(And, days).Count(0, 100_000_000)
+			Combine(And, days).Source().Count(0, 100_000_000)
 		}
 	})
 	two := maps(2, 25_000_000)

@@ -3,6 +3,7 @@ package bitmap
 import (
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -22,32 +23,34 @@ const (
 	One             // set in exactly one
 )
 
-// Combine applies op to one or more sources. The result is as long as the
-// longest of them and shares no memory with any; it is in one piece if it is no
-// longer than a page. Each source is read once and the result written once, a
-// group at a time on every core.
-func Combine(op Op, sources []Source) Source {
-	length := 0
+// Longest returns the length of the longest source, which is that of their combination.
+func Longest(sources []Source) (length int) {
 	for _, s := range sources {
 		length = max(length, s.Len())
 	}
-	if length <= pageBytes {
-		var few [16][]byte
-		data := make([]byte, length)
-		combine(op, data, pagesAt(few[:0], sources, 0))
-		return Flat(asString(data))
-	}
+	return length
+}
 
+// Combine makes the piece the result of op on one or more sources, of which none is longer than [MaxShort].
+func (p *Piece) Combine(op Op, sources []Source) {
+	var few [8][]byte
+	combine(op, p.renew(Longest(sources)), pagesAt(few[:0], sources, 0))
+}
+
+// Combine applies op to one or more sources. The result shares no memory with any.
+// Each source is read once and the result written once, a group at a time on every core.
+func Combine(op Op, sources []Source) *Bitmap {
+	length := Longest(sources)
 	b := &Bitmap{length: length, groups: make([]*group, (length+groupBytes-1)/groupBytes)}
 	job := &combination{op: op, sources: slices.Clone(sources), result: b}
 	var helpers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), length/groupBytes) - 1 {
+	for range min(runtime.GOMAXPROCS(0), (length+groupBytes/2)/groupBytes) - 1 {
 		helpers.Go(job.work)
 	}
 	job.work()
 	helpers.Wait()
 	b.size = job.size.Load()
-	return b.Source()
+	return b
 }
 
 // A combination is a call of Combine that goroutines share.
@@ -80,18 +83,19 @@ func (c *combination) work() {
 				continue
 			}
 			if len(spare) != wordsFor(n) {
-				spare = make([]uint64, wordsFor(n))
+				spare = uncleared(wordsFor(n))
 			}
 			p := pageOf(spare)
 			combine(c.op, p.bytes()[:n], inputs)
-			if p.ones = int(count(p.bytes())); p.ones == 0 {
+			clear(p.bytes()[n:])
+			if p.ones = int32(count(p.bytes())); p.ones == 0 {
 				continue
 			}
 			if g == nil {
 				g = g.copy(0, pages)
 			}
 			g.pages[pi], spare = p, nil
-			g.ones += p.ones
+			g.ones += int(p.ones)
 			c.size.Add(p.size())
 		}
 		c.size.Add(g.size())
@@ -124,29 +128,32 @@ func reach(op Op, inputs [][]byte) int {
 	return longest
 }
 
-// combine applies op to inputs of any lengths, into dst, which is all zeros. It
-// uses inputs as scratch space.
+// allOnes is a page to take a string's bits from, which leaves their complement.
+var allOnes = strings.Repeat("\xff", pageBytes)
+
+// combine applies op to inputs of any lengths, and fills dst. It uses inputs as scratch space.
 func combine(op Op, dst []byte, inputs [][]byte) {
-	first := clip(inputs[0], 0, len(dst))
+	n := min(reach(op, inputs), len(dst))
+	clear(dst[n:])
+	dst = dst[:n]
+	first := clip(inputs[0], 0, n)
 	switch op {
 	case And:
-		fold(And, dst[:min(reach(And, inputs), len(dst))], inputs)
+		fold(And, dst, inputs)
 	case Or, Xor, One:
 		foldUneven(op, dst, inputs)
 	case Diff:
-		foldUneven(Or, dst[:len(first)], inputs[1:])
-		fold(Diff, dst[:len(first)], [][]byte{first, dst})
+		foldUneven(Or, dst, inputs[1:])
+		fold(Diff, dst, [][]byte{first, dst})
 	case Diff1:
 		foldUneven(Or, dst, inputs[1:])
 		fold(Diff, dst[:len(first)], [][]byte{dst, first})
 	case AndOr:
-		foldUneven(Or, dst[:len(first)], inputs[1:])
-		fold(And, dst[:len(first)], [][]byte{first, dst})
+		foldUneven(Or, dst, inputs[1:])
+		fold(And, dst, [][]byte{first, dst})
 	case Not:
-		for n := copy(dst, "\xff"); n < len(dst); n *= 2 {
-			copy(dst[n:], dst[:n])
-		}
-		fold(Diff, dst[:len(first)], [][]byte{dst, first})
+		fold(Diff, dst[:len(first)], [][]byte{asBytes(allOnes), first})
+		copy(dst[len(first):], allOnes)
 	}
 }
 
@@ -156,6 +163,7 @@ func foldUneven(op Op, dst []byte, inputs [][]byte) {
 	for len(dst) > 0 {
 		inputs = slices.DeleteFunc(inputs, func(in []byte) bool { return len(in) == 0 })
 		if len(inputs) == 0 {
+			clear(dst)
 			return
 		}
 		n := min(reach(And, inputs), len(dst))

@@ -20,15 +20,19 @@ const (
 	groupBytes = groupPages * pageBytes
 	groupBits  = groupBytes * 8
 
+	// MaxShort is the length up to which a string gains nothing from pages.
+	MaxShort = pageBytes
+
 	pointerSize = int(unsafe.Sizeof(uintptr(0)))
 )
 
 // A page holds its leading bytes. In memory its words are the string's bytes in
 // the string's order, on any machine.
 type page struct {
-	bits bitset.BitSet
-	ones int
-	gen  uint64
+	bits    bitset.BitSet
+	gen     uint64
+	ones    int32
+	inPiece bool // its memory is a part of its bitmap's piece
 }
 
 func pageOf(words []uint64) page {
@@ -52,7 +56,12 @@ func (p *page) bytes() []byte {
 	return wordBytes(p.bits.Words())
 }
 
-func (p *page) size() int64 { return heap.Size(len(p.bytes())) }
+func (p *page) size() int64 {
+	if p.inPiece {
+		return 0
+	}
+	return heap.Size(len(p.bytes()))
+}
 
 // copy returns a copy of at least n bytes. A page that grows does so by a
 // quarter or more, so that appending takes linear time.
@@ -61,8 +70,8 @@ func (p *page) copy(gen uint64, n int) page {
 	if n > len(old) {
 		n = int(heap.Size(max(n, len(old)+len(old)/4)))
 	}
-	c := pageOf(make([]uint64, wordsFor(min(max(n, len(old)), pageBytes))))
-	copy(c.bytes(), old)
+	c := pageOf(uncleared(wordsFor(min(max(n, len(old)), pageBytes))))
+	clear(c.bytes()[copy(c.bytes(), old):])
 	c.ones, c.gen = p.ones, gen
 	return c
 }
@@ -106,6 +115,14 @@ func clip(data []byte, from, to int) []byte {
 func wordBytes(words []uint64) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), len(words)*8)
 }
+
+// firstWords views the start of an allocation as n words, which it must hold. Any of 8 bytes or a multiple is aligned for them.
+func firstWords(allocation []byte, n int) []uint64 {
+	return unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(allocation))), n)
+}
+
+// uncleared returns n new words, which the caller must fill in.
+func uncleared(n int) []uint64 { return firstWords(heap.Uncleared(8*n), n) }
 
 // asBytes views s as bytes, which the caller only reads.
 func asBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"math/bits"
 	"strings"
+
+	"github.com/ember/ember/internal/heap"
 )
 
 // A Source is a string to read, in whichever form it is kept. The zero Source
@@ -25,7 +27,7 @@ func Borrowed(view string) Source { return Source{flat: view, borrowed: true} }
 // Source returns b as a Source.
 func (b *Bitmap) Source() Source { return Source{paged: b} }
 
-// Bitmap returns the bitmap that s reads, or nil if s is in one piece.
+// Bitmap returns the bitmap that s reads, or nil if it has no pages.
 func (s Source) Bitmap() *Bitmap { return s.paged }
 
 // Len returns the length in bytes.
@@ -50,6 +52,9 @@ func (s Source) String() string { return s.Slice(0, s.Len()) }
 
 // View returns the whole string, which is valid only until the next write.
 func (s Source) View() string {
+	if s.paged != nil && s.paged.InOnePiece() {
+		return s.paged.piece.View()
+	}
 	s.borrowed = false
 	return s.String()
 }
@@ -64,20 +69,18 @@ func (s Source) Slice(start, end int) string {
 		return strings.Clone(s.flat[start:end])
 	case s.paged == nil:
 		return s.flat[start:end]
-	case s.paged.whole != "":
-		return s.paged.whole[start:end]
 	}
-	data := make([]byte, end-start)
+	data := heap.Uncleared(end - start)
 	s.fill(data, start)
 	return asString(data)
 }
 
-// fill copies the bytes at offset into dst, which is all zeros.
+// fill copies the bytes at offset into dst.
 func (s Source) fill(dst []byte, offset int) {
 	for len(dst) > 0 {
 		at := offset % pageBytes
 		n := min(len(dst), pageBytes-at)
-		copy(dst, clip(s.page(offset/pageBytes), at, at+n))
+		clear(dst[copy(dst, clip(s.page(offset/pageBytes), at, at+n)):n])
 		dst, offset = dst[n:], offset+n
 	}
 }

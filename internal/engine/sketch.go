@@ -17,6 +17,7 @@ type sketchString struct{ *hll.Sketch }
 func (sketchString) Kind() keyspace.Kind     { return keyspace.String }
 func (sketchString) Encoding() string        { return "raw" }
 func (s sketchString) source() bitmap.Source { return bitmap.Borrowed(s.View()) }
+func (s sketchString) Lend() string          { return s.source().String() }
 func (s sketchString) clone() Value          { return sketchString{s.Clone()} }
 func (sketchString) undoByCopy() bool        { return false }
 func (sketchString) vacant() bool            { return false }

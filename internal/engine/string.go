@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"strings"
 	"unsafe"
 
 	"github.com/ember/ember/internal/bitmap"
@@ -60,23 +59,30 @@ func settledForm(entry *keyspace.Entry) Form {
 type text interface {
 	Value
 	source() bitmap.Source
+	// Lend returns the string, which stays valid for ever.
+	Lend() string
 }
 
-// A longString is an immutable string that is too long to be inline.
+// A longString is a string in one piece that is too long to be inline.
 type longString struct {
-	text string
+	bitmap.Piece
 	form Form
 }
 
 func (*longString) Kind() keyspace.Kind     { return keyspace.String }
-func (s *longString) Size() int64           { return heap.Size(int(unsafe.Sizeof(*s))) + heap.Size(len(s.text)) }
-func (s *longString) Encoding() string      { return s.form.encoding(s.text, false) }
+func (s *longString) Size() int64           { return heap.Size(int(unsafe.Sizeof(*s))) + s.Piece.Size() }
+func (s *longString) Encoding() string      { return s.form.encoding(s.View(), false) }
 func (*longString) Check() error            { return nil }
-func (s *longString) source() bitmap.Source { return bitmap.Flat(s.text) }
-func (s *longString) dump(w *effect.Writer) { dumpString(w, s.text, s.form) }
-func (s *longString) clone() Value          { return s }
+func (s *longString) source() bitmap.Source { return s.Source() }
+func (s *longString) dump(w *effect.Writer) { dumpString(w, s.View(), s.form) }
 func (*longString) undoByCopy() bool        { return false }
 func (*longString) vacant() bool            { return false }
+
+func (s *longString) clone() Value {
+	c := &longString{form: s.form}
+	c.Share(&s.Piece)
+	return c
+}
 
 func dumpString(w *effect.Writer, text string, form Form) {
 	w.Add(effect.SetString).Str(text).Int(int64(form)).Int(0)
@@ -99,11 +105,15 @@ func SourceOf(entry *keyspace.Entry) (bitmap.Source, error) {
 
 // StringOf returns the string in an entry, which stays valid for ever. A nil entry gives errs.NotFound.
 func StringOf(entry *keyspace.Entry) (string, error) {
-	if entry != nil && entry.IsInline() {
+	switch {
+	case entry == nil:
+		return "", errs.NotFound
+	case entry.IsInline():
 		return entry.Lend(), nil
+	case entry.Kind() != keyspace.String:
+		return "", errs.WrongType
 	}
-	s, err := SourceOf(entry)
-	return s.String(), err
+	return entry.Value().(text).Lend(), nil
 }
 
 // Get returns the string at key, which stays valid for ever, or errs.NotFound.
@@ -165,10 +175,11 @@ func (e *Edit) putInline(length int, form Form, deadline int64) []byte {
 }
 
 func boxedString(value string, form Form) Value {
-	if len(value) >= minCounted {
-		return pagedString{bitmap.Counted(value)}
+	s := &longString{form: form}
+	if s.Set(value); len(value) >= minCounted {
+		return pagedString{bitmap.Paged(&s.Piece)}
 	}
-	return &longString{strings.Clone(value), form}
+	return s
 }
 
 // SetString replaces whatever is at key with a string, as SET does. A deadline of 0 is none. The caller notifies.

@@ -9,10 +9,10 @@ import (
 )
 
 // minCounted is the length from which a string that is set whole gets its
-// ones counted as it is copied, so that BITCOUNT never reads more than this.
+// pages, whose ones are counted, so that no BITCOUNT reads, and no edit copies, more than this.
 const minCounted = 512 << 10
 
-// A pagedString is a string that is edited in place.
+// A pagedString is a string that is very long, or that edits have made long.
 type pagedString struct{ *bitmap.Bitmap }
 
 func (pagedString) Kind() keyspace.Kind     { return keyspace.String }
@@ -33,22 +33,30 @@ func (s pagedString) dump(w *effect.Writer) {
 	}
 }
 
-// StoreString replaces key with the result of a command, as BITOP does. Nothing
-// else may hold it. It admits it and notifies; an empty one deletes the key.
-func (e *Edit) StoreString(key string, s bitmap.Source) error {
-	switch {
-	case s.Len() == 0:
+// StoreBitOp replaces key with the result of op on some strings, and returns its
+// length. It admits it and notifies; an empty one deletes the key.
+func (e *Edit) StoreBitOp(key string, op bitmap.Op, sources []bitmap.Source) (length int, err error) {
+	switch length = bitmap.Longest(sources); {
+	case length == 0:
 		e.Delete(key)
-		return nil
-	case s.Bitmap() != nil:
-		return e.store(key, pagedString{s.Bitmap()}, event.Set)
+	case length > bitmap.MaxShort:
+		err = e.store(key, pagedString{bitmap.Combine(op, sources)}, event.Set)
+	case !fitsInline(key, length):
+		s := &longString{form: Raw}
+		s.Combine(op, sources)
+		err = e.store(key, s, event.Set)
+	default:
+		var result bitmap.Piece
+		result.Combine(op, sources)
+		if err = e.Admit(key, result.View()); err == nil {
+			e.SetString(key, result.View(), Raw, 0)
+			e.Notify(event.Set, key)
+		}
 	}
-	if err := e.Admit(key, s.View()); err != nil {
-		return err
+	if err != nil {
+		return 0, err
 	}
-	e.SetString(key, s.View(), Raw, 0)
-	e.Notify(event.Set, key)
-	return nil
+	return length, nil
 }
 
 // A StringHandle is a string that is open for editing. Its callers keep it within MaxString.
@@ -101,8 +109,8 @@ func (h *StringHandle) SetBit(offset int64, on bool) {
 	if on {
 		bit = 1
 	}
-	if mask := byte(0x80) >> (offset % 8); h.staysInline(at + 1) {
-		text := h.inline(at + 1)
+	if mask := byte(0x80) >> (offset % 8); h.staysFlat(at + 1) {
+		text := h.flat(at, at+1)
 		text[at] = text[at]&^mask | mask*byte(bit)
 	} else {
 		h.pages(at, at+1).SetBit(offset, on)
@@ -111,16 +119,44 @@ func (h *StringHandle) SetBit(offset int64, on bool) {
 	h.record().Add(effect.StringBit).Int(offset).Int(bit)
 }
 
-// staysInline reports whether the string is an inline entry after an edit that ends at a byte offset.
-func (h *StringHandle) staysInline(end int) bool { return fitsInline(h.key, max(h.text.Len(), end)) }
+// staysFlat reports whether the string has no pages after an edit that ends at a byte offset.
+func (h *StringHandle) staysFlat(end int) bool {
+	return h.text.Bitmap() == nil && end <= max(h.text.Len(), bitmap.MaxShort)
+}
 
 func (h *StringHandle) patch(offset int, data string) {
-	if end := offset + len(data); h.staysInline(end) {
-		copy(h.inline(end)[offset:], data)
+	if end := offset + len(data); h.staysFlat(end) {
+		copy(h.flat(offset, end)[offset:], data)
 	} else {
 		h.pages(offset, end).Write(offset, data)
 		h.changed()
 	}
+}
+
+// flat returns the bytes of the string, padded with zeros, for those from start up to end to be written.
+func (h *StringHandle) flat(start, end int) []byte {
+	if fitsInline(h.key, max(h.text.Len(), end)) {
+		return h.inline(end)
+	}
+	s, ok := h.value.(*longString)
+	switch {
+	case !ok:
+		s = new(longString)
+		copy(s.Edit(max(h.text.Len(), end)), h.text.View())
+		h.become(s)
+	case h.undoing() && (end > s.Len() || s.form.encoding(s.View(), false) != "raw"):
+		h.become(s.clone())
+	default:
+		h.own()
+	}
+	if s = h.value.(*longString); h.undoing() {
+		old := h.text.Slice(start, end)
+		h.onUndo(func() { copy(s.Edit(0)[start:], old) })
+	}
+	text := s.Edit(end)
+	s.form, h.text = Raw, s.Source()
+	h.changed()
+	return text
 }
 
 // inline returns the bytes of the string to be edited, padded with zeros up to end.
@@ -155,7 +191,7 @@ func (h *StringHandle) refresh() {
 // pages returns the string as pages, ready for the bytes from start up to end to be written.
 func (h *StringHandle) pages(start, end int) *bitmap.Bitmap {
 	if h.text.Bitmap() == nil {
-		h.become(pagedString{bitmap.New(h.text.View())})
+		h.become(pagedString{h.paginate()})
 	} else {
 		h.own()
 	}
@@ -170,6 +206,18 @@ func (h *StringHandle) pages(start, end int) *bitmap.Bitmap {
 			b.Write(at, old)
 		})
 	}
+	return b
+}
+
+// paginate returns the string as pages. A long one is not copied.
+func (h *StringHandle) paginate() *bitmap.Bitmap {
+	if s, ok := h.value.(*longString); ok && s.Len() >= 4*bitmap.MaxShort {
+		piece := new(bitmap.Piece)
+		piece.Share(&s.Piece)
+		return bitmap.Paged(piece)
+	}
+	b := new(bitmap.Bitmap)
+	b.Write(0, h.text.View())
 	return b
 }
 

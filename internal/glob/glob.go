@@ -14,6 +14,8 @@
 // too. A match thus takes at most len(pattern) × len(s) steps, and no memory.
 package glob
 
+import "strings"
+
 // Match reports whether pattern matches all of s.
 //
 // The empty string is matched only by the empty pattern and by a lone "*", as
@@ -35,7 +37,15 @@ func match(pattern, s string, fold bool) bool {
 				if p++; p == len(pattern) {
 					return true
 				}
+				if !fold && isPlain(pattern[p:]) {
+					return strings.HasSuffix(s[i:], pattern[p:])
+				}
 				afterStar, swallowed = p, i
+				continue
+			}
+			if c := pattern[p]; c == s[i] && !isSpecial(c) {
+				p++
+				i++
 				continue
 			}
 			if width, ok := matchElement(pattern[p:], s[i], fold); ok {
@@ -48,12 +58,31 @@ func match(pattern, s string, fold bool) bool {
 			return false
 		}
 		swallowed++
+		if next := pattern[afterStar]; !fold && !isSpecial(next) {
+			skip := strings.IndexByte(s[swallowed:], next)
+			if skip < 0 {
+				return false
+			}
+			swallowed += skip
+		}
 		p, i = afterStar, swallowed
 	}
 	for p < len(pattern) && pattern[p] == '*' {
 		p++
 	}
 	return p == len(pattern)
+}
+
+func isSpecial(c byte) bool { return c == '*' || c == '?' || c == '[' || c == '\\' }
+
+// isPlain reports whether a pattern matches only itself.
+func isPlain(pattern string) bool {
+	for i := range len(pattern) {
+		if isSpecial(pattern[i]) {
+			return false
+		}
+	}
+	return true
 }
 
 // matchElement tests c against the pattern's first element, and returns that element's width.

@@ -118,12 +118,14 @@ func TestRegistersAgainstModel(t *testing.T) {
 
 		// A merge resumes each search, and must write what fresh searches do.
 		want := New()
+		u = Union{}
 		for index, rank := range model[base : base+200] {
-			u.registers[base+index] = min(rank, maxRunValue)
+			if rank > 0 {
+				u.raise(base+index, min(rank, maxRunValue))
+			}
 			_, err := want.raiseSparse(new(cursor), base+index, u.registers[base+index], sparseMax, nil)
 			require.NoError(t, err)
 		}
-		u.anyDense = false
 		got, err := u.Onto("", sparseMax)
 		require.NoError(t, err)
 		require.Equal(t, want.data, got.data)

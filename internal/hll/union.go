@@ -1,12 +1,21 @@
 package hll
 
-import "cmp"
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"github.com/ember/ember/internal/heap"
+)
 
 // A Union holds the highest value of each register among some sketches. The
 // zero Union is that of none.
 type Union struct {
-	registers [registers]byte
-	anyDense  bool
+	registers   [registers]byte
+	anyDense    bool
+	sparseBytes int // the length of the longest sparse body
+	// raised has a bit for each register that a sparse sketch has raised, so that few of them are counted quickly.
+	raised [registers / 64]uint64
 }
 
 // Add takes in the sketch s. After an error the union is of no use.
@@ -18,11 +27,17 @@ func (u *Union) Add(s string) error {
 		u.addDense(s)
 		return nil
 	}
+	u.sparseBytes = max(u.sparseBytes, len(s)-HeaderLen)
 	return eachValue(asBytes(s[HeaderLen:]), func(first int, r run) {
 		for i := first; i < first+r.count; i++ {
-			u.registers[i] = max(u.registers[i], r.value)
+			u.raise(i, r.value)
 		}
 	})
+}
+
+func (u *Union) raise(index int, rank byte) {
+	u.registers[index] = max(u.registers[index], rank)
+	u.raised[index/64] |= 1 << (index % 64)
 }
 
 func (u *Union) addDense(s string) {
@@ -30,10 +45,29 @@ func (u *Union) addDense(s string) {
 	merge(&u.registers, (*[denseBody]byte)(asBytes(s[HeaderLen:])))
 }
 
+// sparseValues yields the registers that are not zero, in order, if no sketch is dense.
+func (u *Union) sparseValues(yield func(index int, rank byte) bool) {
+	for i, word := range &u.raised {
+		for ; word != 0; word &= word - 1 {
+			if index := i*64 + bits.TrailingZeros64(word); !yield(index, u.registers[index]) {
+				return
+			}
+		}
+	}
+}
+
 // Count estimates how many distinct elements the sketches have seen.
 func (u *Union) Count() int64 {
 	var h histogram
-	tally(&h, &u.registers)
+	if u.anyDense {
+		tally(&h, &u.registers)
+		return h.estimate()
+	}
+	h[0] = registers
+	for _, rank := range u.sparseValues {
+		h[0]--
+		h[rank]++
+	}
 	return h.estimate()
 }
 
@@ -45,12 +79,9 @@ func (u *Union) Onto(dest string, sparseMax int) (*Sketch, error) {
 	if u.anyDense {
 		s.data = u.packed(dest)
 	} else {
-		s.data = clone(dest)
+		s.data = append(slices.Grow(s.data, max(len(dest), HeaderLen+min(u.sparseBytes, sparseMax))), dest...)
 		var from cursor
-		for index, rank := range &u.registers {
-			if rank == 0 {
-				continue
-			}
+		for index, rank := range u.sparseValues {
 			if _, err := s.raiseSparse(&from, index, rank, sparseMax, nil); err != nil {
 				return nil, err
 			}
@@ -66,7 +97,7 @@ func (u *Union) Onto(dest string, sparseMax int) (*Sketch, error) {
 
 // packed returns the registers as a dense string, with the header of like.
 func (u *Union) packed(like string) []byte {
-	data := make([]byte, HeaderLen+denseBody)
+	data := heap.Uncleared(HeaderLen + denseBody)
 	copy(data, like[:HeaderLen])
 	data[encodingAt] = dense
 	pack((*[denseBody]byte)(data[HeaderLen:]), &u.registers)

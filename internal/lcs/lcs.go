@@ -2,15 +2,12 @@
 //
 // The textbook fills a table whose cell (i, j) is the answer's length for a[:i]
 // and b[:j]. Along a row that length rises by 0 or 1, so a row is kept as one
-// bit per cell, clear where it rises, and the next row follows from it by one
+// bit per cell, set where it rises, and the next row follows from it by one
 // long addition (Crochemore, Iliopoulos, Pinzon and Reid, 2001). That is 64 cells
 // to an instruction, in a thirty-second of the memory.
 package lcs
 
-import (
-	"math/bits"
-	"slices"
-)
+import "math/bits"
 
 // A Match is a run of bytes that the subsequence takes from both strings.
 type Match struct {
@@ -23,60 +20,84 @@ type Match struct {
 // A stepper computes each row from the one before.
 type stepper struct {
 	words int
-	// places has, for each byte that is in both strings, the bits of where it is in b.
-	places [256][]uint64
+	// rank numbers the bytes that are in both strings, from 1.
+	rank [256]uint16
+	// places has, for each of those in turn, a row with the bits of where it is in b.
+	places []uint64
 }
 
-func newStepper(a, b string) *stepper {
-	s := &stepper{words: (len(b) + 63) / 64}
+// smallWords is the memory that short strings find on the stack.
+const smallWords = 64
+
+// prepare returns a stepper's places, which are in buf if they fit.
+func (s *stepper) prepare(a, b string, buf []uint64) []uint64 {
 	var inA [256]bool
 	for i := range len(a) {
 		inA[a[i]] = true
 	}
+	shared := 0
 	for j := range len(b) {
-		if c := b[j]; inA[c] {
-			if s.places[c] == nil {
-				s.places[c] = make([]uint64, s.words)
-			}
-			s.places[c][j/64] |= 1 << (j % 64)
+		if c := b[j]; inA[c] && s.rank[c] == 0 {
+			shared++
+			s.rank[c] = uint16(shared)
 		}
 	}
-	return s
+	s.words = (len(b) + 63) / 64
+	places := zeros(buf, shared*s.words)
+	for j := range len(b) {
+		if rank := int(s.rank[b[j]]); rank > 0 {
+			places[(rank-1)*s.words+j/64] |= 1 << (j % 64)
+		}
+	}
+	return places
 }
 
-func (s *stepper) firstRow() []uint64 { return slices.Repeat([]uint64{^uint64(0)}, s.words) }
+// zeros returns n words: those of buf, which are zeros, if it has enough.
+func zeros(buf []uint64, n int) []uint64 {
+	if n > len(buf) {
+		return make([]uint64, n)
+	}
+	return buf[:n]
+}
 
-// step turns a row into the next, for the byte c of a.
-func (s *stepper) step(row []uint64, c byte) {
+// step makes next the row after row, for the byte c of a. They may be the same.
+func (s *stepper) step(next, row []uint64, c byte) {
+	rank := int(s.rank[c])
+	if rank == 0 {
+		copy(next, row)
+		return
+	}
 	var sum, carry uint64
-	for w, places := range s.places[c] {
-		sum, carry = bits.Add64(row[w], row[w]&places, carry)
-		row[w] = sum | row[w]&^places
+	for w, places := range s.places[(rank-1)*s.words:][:s.words] {
+		flat := ^row[w]
+		sum, carry = bits.Add64(flat, flat&places, carry)
+		next[w] = ^(sum | flat&^places)
 	}
 }
 
 // Len returns the length of a longest common subsequence.
 func Len(a, b string) (n int) {
-	s := newStepper(a, b)
-	row := s.firstRow()
+	var s stepper
+	s.places = s.prepare(a, b, make([]uint64, smallWords))
+	row := make([]uint64, s.words)
 	for i := range len(a) {
-		s.step(row, a[i])
+		s.step(row, row, a[i])
 	}
 	for _, word := range row {
-		n += bits.OnesCount64(^word)
+		n += bits.OnesCount64(word)
 	}
 	return n
 }
 
-// Matches returns the runs of a longest common subsequence, the last first. Of
+// AppendMatches appends the runs of a longest common subsequence, the last first. Of
 // several it picks the one that Redis does. It takes a word of memory for each
 // byte of a and 64 bytes of b.
-func Matches(a, b string) (matches []Match) {
-	s := newStepper(a, b)
-	row, table := s.firstRow(), make([]uint64, 0, len(a)*s.words)
+func AppendMatches(matches []Match, a, b string) []Match {
+	var s stepper
+	s.places = s.prepare(a, b, make([]uint64, smallWords))
+	table := zeros(make([]uint64, smallWords), (len(a)+1)*s.words)
 	for i := range len(a) {
-		s.step(row, a[i])
-		table = append(table, row...)
+		s.step(table[(i+1)*s.words:], table[i*s.words:][:s.words], a[i])
 	}
 	for i, j := len(a)-1, len(b)-1; i >= 0 && j >= 0; {
 		n := 0
@@ -86,7 +107,7 @@ func Matches(a, b string) (matches []Match) {
 		switch {
 		case n > 0:
 			matches = append(matches, Match{i + 1, j + 1, n})
-		case table[i*s.words+j/64]>>(j%64)&1 == 0: // the answer would be shorter without b[j]
+		case table[(i+1)*s.words+j/64]>>(j%64)&1 == 1: // the answer would be shorter without b[j]
 			i--
 		default:
 			j--

@@ -44,7 +44,7 @@ func TestAgainstTheTextbook(t *testing.T) {
 	for range 500 {
 		a, b := text(), text()
 		var got [][2]int
-		for _, m := range Matches(a, b) {
+		for _, m := range AppendMatches(nil, a, b) {
 			for k := m.Len - 1; k >= 0; k-- {
 				got = append(got, [2]int{m.A + k, m.B + k})
 			}

@@ -21,7 +21,6 @@ package rdb
 import (
 	"bytes"
 	"fmt"
-	"hash/crc64"
 )
 
 // A Version is a revision of the format. Redis and Valkey share those up to 11, and refuse each other's since.
@@ -124,8 +123,3 @@ const (
 
 // maxString is Redis's limit on a key, a value or an element.
 const maxString = 512 << 20
-
-var jones = crc64.MakeTable(0x95ac9329ac4bc9b5)
-
-// checksum extends sum by p. Jones's CRC lacks the two inversions that the standard library makes.
-func checksum(sum uint64, p []byte) uint64 { return ^crc64.Update(^sum, jones, p) }

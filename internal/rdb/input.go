@@ -16,16 +16,14 @@ import (
 // An input decodes lengths and strings. After its first failure every read
 // gives zeros, so a caller need only look at err in a loop and at the end.
 type input struct {
-	from   *bufio.Reader
-	window []byte // all that from has buffered, of which pos bytes are used
+	from   *bufio.Reader // nil for a payload, which is all in the window
+	window []byte        // all that from has buffered, of which pos bytes are used
 	pos    int
 	base   int64 // the offset of window
 	sum    uint64
-	summed bool // whether anyone wants sum
 	err    error
 	// texts backs the strings of one record, and is reused for the next.
 	texts []byte
-	zeros [16]byte
 }
 
 func (in *input) offset() int64 { return in.base + int64(in.pos) }
@@ -41,15 +39,17 @@ func (in *input) corrupt(format string, args ...any) { in.fail(errs.Corrupt, for
 
 // release hands the used bytes back, so that from is at the input's offset.
 func (in *input) release() {
-	if in.summed {
-		in.sum = checksum(in.sum, in.window[:in.pos])
-	}
+	in.sum = checksum(in.sum, in.window[:in.pos])
 	_, _ = in.from.Discard(in.pos) // they are buffered
 	in.base, in.window, in.pos = in.offset(), nil, 0
 }
 
 // refill waits for n bytes, at most 16, and no more: on a replication link, none may come.
 func (in *input) refill(n int) bool {
+	if in.from == nil {
+		in.pos = len(in.window)
+		in.corrupt("the RDB data is cut short")
+	}
 	if in.err != nil {
 		return false
 	}
@@ -66,10 +66,10 @@ func (in *input) refill(n int) bool {
 	return true
 }
 
-// take returns the next n bytes, at most 16, which are valid until the next read.
+// take returns the next n bytes, of a file at most 16, which are valid until the next read.
 func (in *input) take(n int) []byte {
 	if len(in.window)-in.pos < n && !in.refill(n) {
-		return in.zeros[:n]
+		return make([]byte, n)
 	}
 	in.pos += n
 	return in.window[in.pos-n : in.pos]
@@ -136,6 +136,12 @@ func (in *input) bytes(size, limit uint64) []byte {
 		return nil
 	}
 	n := int(size)
+	if in.from == nil {
+		if n > len(in.window)-in.pos && !in.refill(n) {
+			return nil
+		}
+		return in.take(n)
+	}
 	b := in.room(min(n, textChunk))
 	for len(b) < n {
 		if in.pos == len(in.window) && !in.refill(1) {

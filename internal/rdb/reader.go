@@ -2,11 +2,13 @@ package rdb
 
 import (
 	"bufio"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"github.com/ember/ember/internal/errs"
 )
@@ -46,7 +48,7 @@ type Reader struct {
 
 // NewReader reads the start of a file. It takes no more from r than the file, and waits for no more.
 func NewReader(r *bufio.Reader) (*Reader, error) {
-	rd := &Reader{in: input{from: r, summed: true}}
+	rd := &Reader{in: input{from: r}}
 	magic := string(rd.in.take(9))
 	if rd.in.err != nil {
 		return nil, rd.in.err
@@ -160,41 +162,44 @@ var ErrFooter = errs.Case(errs.Corrupt, "the payload's version or checksum is wr
 
 const footerBytes = 10
 
-// openPayload checks the footer, and returns an input for the rest.
-func openPayload(payload string) (*input, Version, error) {
+// open checks a payload's footer, and makes a zero input one for the rest.
+func (in *input) open(payload string) (Version, error) {
 	if len(payload) < footerBytes {
-		return nil, 0, ErrFooter
+		return 0, ErrFooter
 	}
-	body, footer := payload[:len(payload)-footerBytes], payload[len(payload)-footerBytes:]
-	version, stored := Version(unsigned(footer[:2])), uint64(signed(footer[2:]))
-	if !version.known() || stored != 0 && stored != checksum(0, []byte(payload[:len(payload)-8])) {
-		return nil, 0, ErrFooter
+	data := unsafe.Slice(unsafe.StringData(payload), len(payload)) // which is only read
+	body, footer := data[:len(data)-footerBytes], data[len(data)-footerBytes:]
+	version, stored := Version(binary.LittleEndian.Uint16(footer)), binary.LittleEndian.Uint64(footer[2:])
+	if !version.known() || stored != 0 && stored != checksum(0, data[:len(data)-8]) {
+		return 0, ErrFooter
 	}
-	return &input{from: bufio.NewReaderSize(strings.NewReader(body), min(len(body), 64<<10))}, version, nil
+	in.window = body
+	return version, nil
 }
 
-// ReadValue decodes a payload of DUMP. As Redis does, it ignores what lies between the value and the footer.
-func ReadValue(payload string) (*Value, error) {
-	in, version, err := openPayload(payload)
+// ReadValue decodes a payload of DUMP into v, whose strings may be parts of it.
+// As Redis does, it ignores what lies between the value and the footer.
+func ReadValue(v *Value, payload string) error {
+	var in input
+	version, err := in.open(payload)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	v := new(Value)
 	in.value(v, in.byte(), version)
-	return v, in.err
+	return in.err
 }
 
 // ReadLibraries decodes a payload of FUNCTION DUMP into the sources of its libraries.
 func ReadLibraries(payload string) (sources []string, err error) {
-	in, _, err := openPayload(payload)
-	if err != nil {
+	var in input
+	if _, err := in.open(payload); err != nil {
 		return nil, err
 	}
 	for in.err == nil && in.offset() < int64(len(payload)-footerBytes) {
 		if in.byte() != opLibrary {
 			return nil, fmt.Errorf("%w: the payload holds more than libraries", errors.ErrUnsupported)
 		}
-		sources = append(sources, in.text())
+		sources = append(sources, strings.Clone(in.text()))
 	}
 	return sources, in.err
 }

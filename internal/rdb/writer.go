@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/ember/ember/internal/heap"
 	"github.com/ember/ember/internal/number"
 )
 
@@ -13,14 +14,13 @@ import (
 //
 // A value starts with the method named after its kind, and exactly as many elements as that was told must follow.
 type Writer struct {
-	to      io.Writer
+	to      io.Writer // nil for a payload, which stays in buf
 	buf     []byte
 	written int64
 	sum     uint64
 	err     error
 
 	version Version
-	isFile  bool
 	key     string
 	// earliest is the least deadline in the hash being written, or 0.
 	earliest int64
@@ -32,11 +32,11 @@ const flushBytes = 256 << 10
 
 // NewWriter starts a file.
 func NewWriter(to io.Writer, v Version) *Writer {
-	return &Writer{to: to, version: v, isFile: true, buf: []byte(v.magic())}
+	return &Writer{to: to, version: v, buf: []byte(v.magic())}
 }
 
 // NewPayloadWriter starts a payload, which takes one value or any number of libraries.
-func NewPayloadWriter(to io.Writer, v Version) *Writer { return &Writer{to: to, version: v} }
+func NewPayloadWriter(v Version) *Writer { return &Writer{version: v} }
 
 // Version returns the version that is being written.
 func (w *Writer) Version() Version { return w.version }
@@ -47,16 +47,27 @@ func (w *Writer) Offset() int64 { return w.written + int64(len(w.buf)) }
 // Err returns the destination's first error.
 func (w *Writer) Err() error { return w.err }
 
-// Close writes the end and the checksum. It does not close the destination.
+// Close writes the end of a file, and its checksum. It does not close the destination.
 func (w *Writer) Close() error {
-	if w.isFile {
-		w.buf = append(w.buf, opEnd)
-	} else {
-		w.buf = binary.LittleEndian.AppendUint16(w.buf, uint16(w.version))
-	}
+	w.buf = append(w.buf, opEnd)
 	w.int64(int64(checksum(w.sum, w.buf)))
 	w.send()
 	return w.err
+}
+
+// Payload ends a payload, and returns it. Nothing may be written afterwards.
+func (w *Writer) Payload() string {
+	w.buf = binary.LittleEndian.AppendUint16(w.buf, uint16(w.version))
+	w.int64(int64(checksum(0, w.buf)))
+	return view(w.buf)
+}
+
+// expect makes room for a payload that is a string of n bytes.
+func (w *Writer) expect(n int) {
+	const typeAndLength = 6
+	if w.to == nil {
+		w.buf = heap.Uncleared(typeAndLength + n + footerBytes)[:0]
+	}
 }
 
 func (w *Writer) send() {
@@ -68,7 +79,7 @@ func (w *Writer) send() {
 
 // Bytes adds a part of a string that LongString began.
 func (w *Writer) Bytes(s string) {
-	for len(w.buf)+len(s) > flushBytes {
+	for len(w.buf)+len(s) > flushBytes && w.to != nil {
 		n := max(flushBytes-len(w.buf), 0)
 		w.buf, s = append(w.buf, s[:n]...), s[n:]
 		w.sum = checksum(w.sum, w.buf)
@@ -141,19 +152,21 @@ func (w *Writer) Key(key string, deadline int64) {
 }
 
 func (w *Writer) begin(code byte) {
-	if w.buf = append(w.buf, code); w.isFile {
+	if w.buf = append(w.buf, code); w.to != nil {
 		w.text(w.key)
 	}
 }
 
 // String writes a string.
 func (w *Writer) String(s string) {
+	w.expect(len(s))
 	w.begin(typeString)
 	w.text(s)
 }
 
 // LongString starts a string of n bytes, which Bytes supplies.
 func (w *Writer) LongString(n int) {
+	w.expect(n)
 	w.begin(typeString)
 	w.count(n)
 }

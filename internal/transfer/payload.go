@@ -1,9 +1,7 @@
 package transfer
 
 import (
-	"cmp"
 	"errors"
-	"strings"
 
 	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/errs"
@@ -11,13 +9,19 @@ import (
 	"github.com/ember/ember/internal/rdb"
 )
 
-// Encode returns the payload of DUMP for an entry that is alive at now, in the oldest version that holds all of it.
-func Encode(entry *keyspace.Entry, now int64) (string, error) {
+// Encode returns the payload of DUMP for an entry of v, in the oldest version that holds all of it.
+func Encode(v engine.View, entry *keyspace.Entry) (string, error) {
+	var now int64 // by which fields are left out
 	version := rdb.Portable
-	if c := engine.ContentOf(entry); c.Stream != nil {
-		version = exactVersion(c.Stream)
-	} else if _, earliest := liveFields(c.Hash, now); earliest != 0 {
-		version = rdb.Redis74
+	switch entry.Kind() {
+	case keyspace.Stream:
+		version = exactVersion(engine.ContentOf(entry).Stream)
+	case keyspace.Hash:
+		now = v.Now()
+		if _, earliest := liveFields(engine.ContentOf(entry).Hash, now); earliest != 0 {
+			version = rdb.Redis74
+		}
+	default:
 	}
 	payload, err := encode(entry, now, version)
 	if errors.Is(err, errors.ErrUnsupported) { // a stream with a string of a disputed length
@@ -27,10 +31,11 @@ func Encode(entry *keyspace.Entry, now int64) (string, error) {
 }
 
 func encode(entry *keyspace.Entry, now int64, version rdb.Version) (string, error) {
-	var payload strings.Builder
-	w := writer{Writer: rdb.NewPayloadWriter(&payload, version), options: WriteOptions{Now: now}}
-	err := cmp.Or(w.value(entry), w.Close())
-	return payload.String(), err
+	w := writer{Writer: *rdb.NewPayloadWriter(version), options: WriteOptions{Now: now}}
+	if err := w.value(entry); err != nil {
+		return "", err
+	}
+	return w.Payload(), nil
 }
 
 var (
@@ -38,16 +43,18 @@ var (
 	errForeign    = errs.Case(errors.ErrUnsupported, "the payload has a type that Ember lacks", "ERR Bad data format")
 )
 
-// Decode returns what a payload of DUMP holds, in the form that g would give it.
+// Decode returns what a payload of DUMP holds, in the form that g would give it. Its Text may be a part of the payload.
 func Decode(payload string, g *engine.Engine) (c engine.Content, err error) {
-	value, err := rdb.ReadValue(payload)
-	switch {
+	var value rdb.Value
+	switch err = rdb.ReadValue(&value, payload); {
 	case errors.Is(err, rdb.ErrFooter):
 		return c, err
 	case errors.Is(err, errors.ErrUnsupported) || err == nil && value.Kind == rdb.Foreign:
 		return c, errForeign
+	case err == nil && value.Kind == rdb.String:
+		return engine.Content{Text: value.Text}, nil
 	}
-	if m := newMaker(g); err != nil || m.make(&c, value) != nil || c.Vacant() {
+	if m := newMaker(g); err != nil || m.make(&c, &value) != nil || c.Vacant() {
 		return engine.Content{}, errBadPayload
 	}
 	return c, nil

@@ -47,7 +47,7 @@ type Written struct {
 }
 
 type writer struct {
-	*rdb.Writer
+	rdb.Writer
 	options WriteOptions
 	result  Written
 	db      int
@@ -56,7 +56,7 @@ type writer struct {
 
 // Write writes an image as a file. After an error, what it has written is not one.
 func Write(to io.Writer, im *engine.Image, o WriteOptions) (Written, error) {
-	w := writer{Writer: rdb.NewWriter(to, cmp.Or(o.Target, rdb.Portable)), options: o}
+	w := writer{Writer: *rdb.NewWriter(to, cmp.Or(o.Target, rdb.Portable)), options: o}
 	for _, name := range slices.Sorted(maps.Keys(o.Aux)) {
 		w.Aux(name, o.Aux[name])
 	}
@@ -139,7 +139,7 @@ func (w *writer) value(entry *keyspace.Entry) error {
 
 func (w *writer) longString(s bitmap.Source) {
 	const piece = 64 << 10 // so that a sparse bitmap is never spelled out whole
-	if s.Len() <= piece {
+	if b := s.Bitmap(); s.Len() <= piece || b == nil || b.InOnePiece() {
 		w.String(s.View())
 		return
 	}
