@@ -346,3 +346,21 @@ func BenchmarkStream(b *testing.B) {
 		}
 	})
 }
+
+func TestEvictingAStreamWakesItsGroup(t *testing.T) {
+	for seed := range uint64(8) { // a write evicts from its own shard, or afterwards from all
+		synctest.Test(t, func(t *testing.T) {
+			s := ember.New(ember.WithSeed(seed), ember.WithMaxMemory(1<<20, ember.AllKeysRandom))
+			defer s.Close()
+			require.NoError(t, s.XGroupCreate("x", "g", ember.XGroupOptions{MkStream: true}))
+			outcome := readLater(func() ([]ember.StreamBatch, error) {
+				return s.XReadGroupBlock(t.Context(), ember.XReadGroupOptions{Group: "g"}, ember.StreamCursor{Key: "x"})
+			})
+			for i := 0; must(s.Exists("x")) > 0; i++ {
+				require.NoError(t, s.Set(fmt.Sprint(i), strings.Repeat("v", 200)))
+			}
+			synctest.Wait()
+			assert.Equal(t, `ember: no such consumer group "g" at "x"`, *outcome)
+		})
+	}
+}

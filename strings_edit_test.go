@@ -18,7 +18,7 @@ var editedKeys = []string{"a", "b", "c"}
 // editAString makes one random change, of a size that takes strings through all their forms.
 func editAString(t *testing.T, r *rand.Rand, c ember.Commands) {
 	key := func() string { return editedKeys[r.IntN(len(editedKeys))] }
-	size := func() int { return r.IntN([]int{4, 4, 30, 600, 40_000}[r.IntN(5)]) }
+	size := func() int { return r.IntN([]int{4, 4, 30, 600, 8000, 40_000, 150_000}[r.IntN(7)]) }
 	text := func(n int) string { return strings.Repeat(string([]byte{byte(r.IntN(3) * r.IntN(128))}), n) }
 	var err error
 	switch r.IntN(14) {
@@ -80,6 +80,12 @@ func TestStringEditsAreUndoneForkedAndReplayed(t *testing.T) {
 		s := openStore(t, "/db", ember.WithFS(disk), clock)
 		replica := must(s.Replicate())
 		forks := map[*ember.Store][]string{}
+		var kept [][2]string
+		keep := func(c ember.Commands) {
+			if value, err := c.Get(editedKeys[r.IntN(len(editedKeys))]); err == nil && r.IntN(2) == 0 {
+				kept = append(kept, [2]string{value, strings.Clone(value)})
+			}
+		}
 		for range 150 {
 			before := editedStrings(s.Commands)
 			switch r.IntN(20) {
@@ -94,7 +100,9 @@ func TestStringEditsAreUndoneForkedAndReplayed(t *testing.T) {
 			}
 			require.Equal(t, outcome, s.Update(func(tx *ember.Tx) error {
 				for range 1 + r.IntN(4) {
-					editAString(t, r, tx.Commands)
+					if editAString(t, r, tx.Commands); r.IntN(4) == 0 {
+						keep(tx.Commands)
+					}
 				}
 				return outcome
 			}))
@@ -105,6 +113,9 @@ func TestStringEditsAreUndoneForkedAndReplayed(t *testing.T) {
 			require.NoError(t, replica.Wait(t.Context()))
 			require.Equal(t, editedStrings(s.Commands), editedStrings(replica.Commands))
 			checkInvariants(t, s.Commands)
+		}
+		for _, pair := range kept {
+			require.True(t, pair[0] == pair[1], "a result changed")
 		}
 		for fork, want := range forks {
 			require.Equal(t, want, editedStrings(fork.Commands))
@@ -119,11 +130,13 @@ func TestStringEditsAreUndoneForkedAndReplayed(t *testing.T) {
 
 func TestResultsOutliveEdits(t *testing.T) {
 	s, _ := newStore(t)
-	must(s.SetRange("paged", 1000, "x"))
+	must(s.SetRange("paged", 100_000, "x"))
+	must(s.SetRange("long", 5000, "x"))
 	require.NoError(t, s.Set("whole", strings.Repeat("y", 1<<20)))
 	must(s.PFAdd("sketch", visitors(0, 3000)...))
 	for key, edit := range map[string]func(){
 		"paged":  func() { must(s.SetRange("paged", 0, "changed")) },
+		"long":   func() { must(s.SetRange("long", 0, "changed")) },
 		"whole":  func() { must(s.SetRange("whole", 0, "changed")) },
 		"sketch": func() { must(s.PFAdd("sketch", visitors(3000, 30_000)...)) },
 	} {

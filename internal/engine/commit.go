@@ -113,10 +113,16 @@ func (e *Edit) run(fn func(*Edit) error, o *outcome) error {
 	own := len(e.events)
 	if e.blocked {
 		e.state &^= timeless // for the callers that are served
-		e.serve()
+		e.serve(0)
 	}
-	if e.g.memory.active && e.fit() {
-		o.crowded, o.written, e.written = true, e.written, written{}
+	if e.g.memory.active {
+		evictions := len(e.events)
+		if e.fit() {
+			o.crowded, o.written, e.written = true, e.written, written{}
+		}
+		if e.blocked {
+			e.serve(evictions) // which ends the waits on a stream that is gone
+		}
 	}
 	var failure error
 	if e.out != nil {

@@ -35,7 +35,7 @@ func (g *Engine) ApplyRecord(r Record) error {
 	}
 	e.state = 0
 	if e.blocked {
-		e.serve()
+		e.serve(0)
 	}
 	var ticket uint64
 	if recording || r.Seq != 0 {
