@@ -3,6 +3,7 @@ package ember
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/ember/ember/internal/engine"
@@ -60,7 +61,7 @@ func (c Commands) LMPop(end ListEnd, count int, keys ...string) (key string, val
 		return "", nil, err
 	}
 	err = c.scope().WriteKeys(keys, func(e *engine.Edit) (err error) {
-		key, values, err = popFirstList(e, keys, end, count)
+		key, values, err = popFirstMany(e, keys, end, count)
 		return err
 	})
 	return key, values, err
@@ -97,46 +98,64 @@ func (c Commands) BRPop(ctx context.Context, keys ...string) (key, value string,
 }
 
 func (c Commands) blockingPop(ctx context.Context, keys []string, end ListEnd) (string, string, error) {
-	var popped Pair
-	err := c.keys(keys...).Block(ctx, listWait(keys...), func(e *engine.Edit) error {
-		for _, key := range keys {
-			if list, err := e.OpenList(key); err != nil {
-				return err
-			} else if list.Exists() {
-				popped = Pair{key, popOne(list, end)}
-				return nil
-			}
+	if mayTry(ctx) {
+		var popped Pair
+		err := c.scope().WriteKeys(keys, func(e *engine.Edit) error { return popFirst(e, keys, end, &popped) })
+		if !errors.Is(err, ErrNotFound) {
+			return popped.Key, popped.Value, err
 		}
-		return ErrNotFound
-	})
+	}
+	var popped Pair
+	wait := listWait(keys...)
+	err := c.keys(keys...).Block(ctx, wait, func(e *engine.Edit) error { return popFirst(e, wait.Keys, end, &popped) })
 	return popped.Key, popped.Value, err
 }
 
 // BLMPop is [Commands.LMPop] that waits as [Commands.BLPop] does.
-func (c Commands) BLMPop(ctx context.Context, end ListEnd, count int, keys ...string) (key string, values []string, err error) {
+func (c Commands) BLMPop(ctx context.Context, end ListEnd, count int, keys ...string) (string, []string, error) {
 	if err := checkMPop(end, count); err != nil {
 		return "", nil, err
 	}
-	err = c.keys(keys...).Block(ctx, listWait(keys...), func(e *engine.Edit) (err error) {
-		key, values, err = popFirstList(e, keys, end, count)
+	if mayTry(ctx) {
+		if key, values, err := c.LMPop(end, count, keys...); !errors.Is(err, ErrNotFound) {
+			return key, values, err
+		}
+	}
+	var key string
+	var values []string
+	wait := listWait(keys...)
+	err := c.keys(keys...).Block(ctx, wait, func(e *engine.Edit) (err error) {
+		key, values, err = popFirstMany(e, wait.Keys, end, count)
 		return err
 	})
 	return key, values, err
 }
 
 // BLMove is [Commands.LMove] that waits for source as [Commands.BLPop] does.
-func (c Commands) BLMove(ctx context.Context, source, dest string, from, to ListEnd) (value string, err error) {
+func (c Commands) BLMove(ctx context.Context, source, dest string, from, to ListEnd) (string, error) {
 	if from > Right || to > Right {
 		return "", errListEnd
 	}
-	err = c.keys(source, dest).Block(ctx, listWait(source), func(e *engine.Edit) (err error) {
+	if mayTry(ctx) {
+		if value, err := c.LMove(source, dest, from, to); !errors.Is(err, ErrNotFound) {
+			return value, err
+		}
+	}
+	var value string
+	err := c.keys(source, dest).Block(ctx, listWait(source), func(e *engine.Edit) (err error) {
 		value, err = moveElement(e, source, dest, from, to)
 		return err
 	})
 	return value, err
 }
 
-func listWait(keys ...string) engine.Wait { return engine.Wait{Keys: keys, Kind: keyspace.List} }
+// mayTry reports whether a blocking command may first be tried as a plain one.
+// That spares the allocations of a wait whenever an element is there.
+func mayTry(ctx context.Context) bool { return ctx != nil && ctx.Err() == nil }
+
+func listWait(keys ...string) engine.Wait {
+	return engine.Wait{Keys: slices.Clone(keys), Kind: keyspace.List}
+}
 
 func checkMPop(end ListEnd, count int) error {
 	if end > Right {
@@ -148,7 +167,19 @@ func checkMPop(end ListEnd, count int) error {
 	return nil
 }
 
-func popFirstList(e *engine.Edit, keys []string, end ListEnd, count int) (string, []string, error) {
+func popFirst(e *engine.Edit, keys []string, end ListEnd, popped *Pair) error {
+	for _, key := range keys {
+		if list, err := e.OpenList(key); err != nil {
+			return err
+		} else if list.Exists() {
+			*popped = Pair{key, popOne(list, end)}
+			return nil
+		}
+	}
+	return ErrNotFound
+}
+
+func popFirstMany(e *engine.Edit, keys []string, end ListEnd, count int) (string, []string, error) {
 	for _, key := range keys {
 		if list, err := e.OpenList(key); err != nil {
 			return "", nil, err

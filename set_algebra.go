@@ -29,7 +29,7 @@ func (c Commands) SInterCard(limit int, keys ...string) (n int, err error) {
 
 // SUnion returns the members that any of the sets at keys has.
 func (c Commands) SUnion(keys ...string) (members []string, err error) {
-	err = c.readSets(keys, func(sets []*set.Set, cfg set.Config) { members = set.Union(sets, cfg).Views() })
+	err = c.readSets(keys, func(sets []*set.Set, cfg set.Config) { members = set.UnionMembers(sets, cfg) })
 	return members, err
 }
 

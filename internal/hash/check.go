@@ -55,15 +55,15 @@ func (l *large) checkSchedule() error {
 	if err := errors.Join(s.byField.Check(), s.byTime.Check()); err != nil {
 		return err
 	}
-	var fieldBytes int64
-	for t := range s.byTime.All() {
-		if stored, _ := s.byField.Get(t.field); decode(stored) != t.deadline || !l.values.Has(t.field) {
-			return fmt.Errorf("hash: the timer of field %q is stale", t.field)
+	bytes := s.byTime.Bytes()
+	for t, field := range s.byTime.Ascend(firstTimer) {
+		if stored, _ := s.byField.Get(*field); decodeTimer(stored) != t || !l.values.Has(*field) {
+			return fmt.Errorf("hash: the timer of field %q is stale", *field)
 		}
-		fieldBytes += heap.Size(len(t.field))
+		bytes += heap.Size(len(*field))
 	}
-	first, ok := s.byTime.Min()
-	if !ok || first.deadline != s.next || s.byField.Len() != s.byTime.Len() || fieldBytes != s.fieldBytes {
+	first, field := s.byTime.Min()
+	if field == nil || first.deadline != s.next || s.byField.Len() != s.byTime.Len() || bytes != s.owner.Bytes {
 		return errors.New("hash: the schedule's totals are wrong")
 	}
 	return nil

@@ -3,12 +3,8 @@ package hash
 import (
 	"encoding/binary"
 	"iter"
-	"strings"
 	"unsafe"
 
-	"github.com/ember/ember/internal/hashtable"
-	"github.com/ember/ember/internal/heap"
-	"github.com/ember/ember/internal/ordered"
 	"github.com/ember/ember/internal/packed"
 )
 
@@ -47,7 +43,7 @@ func (h *Hash) Deadline(field string) int64 {
 		return 0
 	case h.large != nil:
 		stored, _ := h.large.deadlines.byField.Get(field)
-		return decode(stored)
+		return decode(stored) // a timer starts with its deadline
 	}
 	at, _, found := h.findPacked(field)
 	if !found {
@@ -72,8 +68,8 @@ func (h *Hash) Deadlines() iter.Seq2[string, int64] {
 		switch {
 		case h.NextDeadline() == 0:
 		case h.large != nil:
-			for t := range h.large.deadlines.byTime.All() {
-				if !yield(t.field, t.deadline) {
+			for t, field := range h.large.deadlines.byTime.Ascend(firstTimer) {
+				if !yield(*field, t.deadline) {
 					return
 				}
 			}
@@ -170,73 +166,4 @@ func decode(stored string) int64 {
 		return 0
 	}
 	return int64(binary.LittleEndian.Uint64([]byte(stored[:deadlineSize])))
-}
-
-// A schedule holds the deadlines of a large hash. It is never empty.
-type schedule struct {
-	byField    *hashtable.Table
-	byTime     *ordered.Tree[timer]
-	next       int64 // the least deadline
-	fieldBytes int64 // the heap bytes of the timers' fields
-}
-
-type timer struct {
-	deadline int64
-	field    string
-}
-
-func (t timer) before(u timer) bool {
-	return t.deadline < u.deadline || t.deadline == u.deadline && t.field < u.field
-}
-
-func (s *schedule) size() int64 {
-	if s == nil {
-		return 0
-	}
-	return heap.Size(int(unsafe.Sizeof(*s))) + s.byField.Size() + s.byTime.Size() + s.fieldBytes
-}
-
-func (s *schedule) clone() *schedule {
-	if s == nil {
-		return nil
-	}
-	return &schedule{s.byField.Clone(), s.byTime.Clone(), s.next, s.fieldBytes}
-}
-
-func (l *large) setDeadline(field string, deadline int64) (old int64) {
-	if l.deadlines == nil {
-		if deadline == 0 {
-			return 0
-		}
-		// With the same salt, fields that came in the values' order would crowd one segment after another.
-		l.deadlines = &schedule{byField: hashtable.New(^l.salt, 0, 0), byTime: ordered.New(timer.before)}
-	}
-	s := l.deadlines
-	place := s.byField.Find(field)
-	if old = decode(place.Value()); old == deadline {
-		return old
-	}
-
-	var t timer
-	if old != 0 {
-		t, _ = s.byTime.Delete(timer{old, place.Key()})
-	} else {
-		t.field = strings.Clone(field)
-		s.fieldBytes += heap.Size(len(field))
-	}
-	if t.deadline = deadline; deadline != 0 {
-		stored := encode(deadline)
-		s.byField.Put(place, field, string(stored[:]))
-		s.byTime.Set(t)
-	} else {
-		s.byField.Remove(place)
-		s.fieldBytes -= heap.Size(len(field))
-	}
-
-	if first, ok := s.byTime.Min(); ok {
-		s.next = first.deadline
-	} else {
-		l.deadlines = nil
-	}
-	return old
 }

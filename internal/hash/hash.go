@@ -5,7 +5,7 @@
 //	listpack     field value field value ...         in order of insertion
 //	listpackex   field value deadline ...            soonest first, then those with none
 //	hashtable    field → value, and once a field has a deadline,
-//	             field → deadline and a tree of (deadline, field)
+//	             field → deadline, and the fields in order of deadline
 //
 // A hash only ever moves down this list. In every form the next deadline is at
 // hand, and a hash that never had one pays nothing for them.
@@ -188,8 +188,8 @@ func (h *Hash) unpack(n, fieldBytes int, salt uint64) {
 // Delete removes field, and reports whether it was there.
 func (h *Hash) Delete(field string) bool {
 	if h.large != nil {
-		_, found := h.large.values.Delete(field)
-		if found {
+		found := h.large.values.Delete(field)
+		if found && h.large.deadlines != nil {
 			h.large.setDeadline(field, 0)
 		}
 		return found

@@ -242,7 +242,7 @@ func (t *Table) merged(parts [][]*segment) *Table {
 			end += 1 << (64 - s.depth)
 			// A segment is the higher of two siblings if it ends where their parent does.
 			for len(segments) > 0 && mergeable(s, segments[len(segments)-1]) && end<<(s.depth-1) == 0 {
-				s = t.rebuild(s.depth-1, 0, segments[len(segments)-1], s)
+				s = t.rebuild(s.depth-1, segments[len(segments)-1], s)
 				segments = segments[:len(segments)-1]
 			}
 			segments = append(segments, s)

@@ -98,8 +98,6 @@ func (t *Table) makeRoom(hash uint64, need int) {
 		t.replace(hash, s.depth, newSegment(s.depth, int(t.shareEntries), max(int(t.shareBytes), need)))
 	case s.n == maxEntries || overflows && s.live()+need > maxArena*3/4:
 		t.split(hash)
-	case overflows || len(s.arena)+need > cap(s.arena) && int(s.dead) > len(s.arena)/8:
-		t.replace(hash, s.depth, t.rebuild(s.depth, need, s))
 	default:
 		t.count(s, -1)
 		s.grow(need)
@@ -115,7 +113,7 @@ func (t *Table) split(hash uint64) {
 	}
 	var buf [maxEntries]entry
 	low, high := partition(t.appendEntries(buf[:0], s), s.depth)
-	t.replace(hash, s.depth, pack(low, s.depth+1, 0), pack(high, s.depth+1, 0))
+	t.replace(hash, s.depth, pack(low, s.depth+1), pack(high, s.depth+1))
 }
 
 // resalted returns a copy with another salt. It is the way out when someone who
@@ -140,11 +138,11 @@ func (t *Table) shrink(hash uint64) {
 		if !mergeable(s, sibling) {
 			break
 		}
-		s = t.rebuild(s.depth-1, 0, s, sibling)
+		s = t.rebuild(s.depth-1, s, sibling)
 		t.replace(hash, s.depth, s)
 	}
 	if s.wasteful() {
-		t.replace(hash, s.depth, t.rebuild(s.depth, 0, s))
+		t.replace(hash, s.depth, t.rebuild(s.depth, s))
 	}
 }
 
@@ -166,14 +164,14 @@ func (t *Table) appendEntries(entries []entry, s *segment) []entry {
 	return entries
 }
 
-// rebuild returns one segment with the entries of some others, and spare bytes more.
-func (t *Table) rebuild(depth uint8, spare int, from ...*segment) *segment {
+// rebuild returns one segment with the entries of some others.
+func (t *Table) rebuild(depth uint8, from ...*segment) *segment {
 	var buf [maxEntries]entry
 	entries := buf[:0]
 	for _, s := range from {
 		entries = t.appendEntries(entries, s)
 	}
-	return pack(entries, depth, spare)
+	return pack(entries, depth)
 }
 
 // partition reorders entries by the bit of the hash that follows depth bits.
@@ -195,10 +193,10 @@ func recordBytes(entries []entry) (bytes int) {
 	return bytes
 }
 
-// pack returns a segment of entries that has room to grow, and spare bytes more.
-func pack(entries []entry, depth uint8, spare int) *segment {
+// pack returns a segment of entries that has room to grow.
+func pack(entries []entry, depth uint8) *segment {
 	bytes := recordBytes(entries)
-	s := newSegment(depth, len(entries)*3/2, bytes+bytes/4+spare)
+	s := newSegment(depth, len(entries)*3/2, bytes+bytes/4)
 	s.fill(entries)
 	return s
 }

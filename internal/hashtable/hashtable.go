@@ -45,6 +45,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/ember/ember/internal/heap"
+	"github.com/ember/ember/internal/relaxed"
 )
 
 // Table is a hash table. Make one with [New].
@@ -149,10 +150,28 @@ func (t *Table) Find(key string) Place {
 	return Place{s, hash, i, found}
 }
 
+// findToAdd is Find that meanwhile fetches the memory that a new record would go to.
+func (t *Table) findToAdd(key, value string) Place {
+	hash := t.hash(key)
+	s := t.segmentOf(hash)
+	if end := len(s.arena) + recordSize(key, value); t.n >= prefetchFrom && end <= cap(s.arena) {
+		room := s.arena[len(s.arena):end]
+		relaxed.Prefetch(unsafe.Pointer(&room[0]))
+		relaxed.Prefetch(unsafe.Pointer(&room[len(room)-1]))
+	}
+	i, found := s.find(hash, key)
+	return Place{s, hash, i, found}
+}
+
 // Get returns the value of key.
 func (t *Table) Get(key string) (value string, ok bool) {
-	p := t.Find(key)
-	return p.Value(), p.found
+	hash := t.hash(key)
+	s := t.segmentOf(hash)
+	i, ok := s.find(hash, key)
+	if ok {
+		_, value = s.at(s.slots[i].offset())
+	}
+	return value, ok
 }
 
 // Has reports whether key is in the table.
@@ -160,26 +179,25 @@ func (t *Table) Has(key string) bool { return t.Find(key).found }
 
 // Set gives key a value and reports whether the key is new.
 func (t *Table) Set(key, value string) (added bool) {
-	p := t.Find(key)
+	p := t.findToAdd(key, value)
 	t.Put(p, key, value)
 	return !p.found
 }
 
 // Add inserts key unless it is there already, and reports whether it did.
 func (t *Table) Add(key, value string) (added bool) {
-	p := t.Find(key)
+	p := t.findToAdd(key, value)
 	if !p.found {
 		t.insert(p, key, value)
 	}
 	return !p.found
 }
 
-// Delete removes key and returns the value that it had.
-func (t *Table) Delete(key string) (old string, ok bool) {
+// Delete removes key and reports whether it was there.
+func (t *Table) Delete(key string) (found bool) {
 	p := t.Find(key)
-	old = p.Value()
 	t.Remove(p)
-	return old, p.found
+	return p.found
 }
 
 // Put gives a value to key, whose place is p.

@@ -56,8 +56,7 @@ func TestAgainstMap(t *testing.T) {
 				}
 				switch op := r.IntN(20); {
 				case op < []int{2, 10, 20, 20}[phase%4]:
-					got, ok = table.Delete(key)
-					require.True(t, ok == had && got == want)
+					require.True(t, table.Delete(key) == had)
 					delete(model, key)
 				case op%2 == 0:
 					require.True(t, table.Set(key, value) != had)

@@ -285,8 +285,8 @@ func (s *segment) distance(from, to int) int {
 	return d
 }
 
-// grow enlarges the slots by half if they are full, and the arena by a quarter
-// if it lacks need bytes.
+// grow enlarges the slots by half if they are full. If the arena lacks need
+// bytes, it moves the live records to one with a quarter to spare.
 func (s *segment) grow(need int) {
 	if s.slotsFull() {
 		old := s.slots
@@ -297,7 +297,37 @@ func (s *segment) grow(need int) {
 			}
 		}
 	}
-	if size := len(s.arena) + need; size > cap(s.arena) {
-		s.arena = append(newArena(size+size/4), s.arena...)
+	if len(s.arena)+need > cap(s.arena) {
+		size := s.live() + need
+		s.moveTo(newArena(size + size/4))
 	}
+}
+
+// moveTo copies the live records to an empty arena, a run at a time, and hashes no
+// key: each old record is left its new offset for a header, which no view covers.
+func (s *segment) moveTo(arena []byte) {
+	if s.dead == 0 {
+		s.arena = append(arena, s.arena...)
+		return
+	}
+	for start, end := 0, 0; start < len(s.arena); start = end {
+		for end < len(s.arena) && s.arena[end] != markDead {
+			end += headerSize + s.payloadSize(end)
+		}
+		shift := len(arena) - start
+		arena = append(arena, s.arena[start:end]...)
+		for start < end {
+			next := start + headerSize + s.payloadSize(start)
+			binary.LittleEndian.PutUint16(s.arena[start:], uint16(start+shift))
+			start = next
+		}
+		if end < len(s.arena) {
+			end += headerSize + s.payloadSize(end)
+		}
+	}
+	for i, old := range s.slots {
+		moved := old&^(slotUsed-1) | slot(binary.LittleEndian.Uint16(s.arena[old.offset():]))
+		s.slots[i] = moved & -slot(oneIf(old != 0))
+	}
+	s.arena, s.dead = arena, 0
 }

@@ -1,6 +1,10 @@
 package packed
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+)
 
 // Find looks for s among the entries 0, stride, 2*stride and so on, and returns
 // the place and index of the first match, or the end and -1.
@@ -8,35 +12,55 @@ func (l *List) Find(s string, stride int) (Pos, int) { return l.FindFrom(0, s, s
 
 // FindFrom is Find among the entries after p, which it numbers from 0.
 func (l *List) FindFrom(p Pos, s string, stride int) (Pos, int) {
-	b, at, code := l.buf[l.head:], p.offset(), p.left()
-	cost := Cost(len(s))
-	for i, due := 0, 0; at < len(b)-1; i++ {
-		code ^= b[at]
-		size, start := int(code), at+1
-		if code == longCode {
-			size, start = longLen(b[start:]), start+lenSize
+	mark := fingerprint(unsafe.Pointer(unsafe.StringData(s)), len(s))
+	for i := 0; ; i++ {
+		at, skipped := l.nextLike(p, len(s), mark)
+		if skipped < 0 {
+			return at, -1
 		}
-		if i == due {
-			if due += stride; size == len(s) {
-				if entry := b[start:][:len(s)]; endsAgree(entry, s) && string(entry) == s {
-					return makePos(at, code^b[at]), i
-				}
-				at += cost // which is known, so the next step does not wait for this one's loads
-				continue
-			}
+		var entry string
+		entry, p = l.Next(at)
+		if i += skipped; entry == s && uint32(i)%uint32(stride) == 0 {
+			return at, i
 		}
-		at += Cost(size)
 	}
-	return l.End(), -1
 }
 
-// endsAgree tells most strings of one length apart without a call. They often share a prefix or a suffix, but seldom both.
-func endsAgree(b []byte, s string) bool {
-	const word = 8
-	n := len(s)
-	if n < word {
-		return n == 0 || b[n-1] == s[n-1]
+// nextLike returns the place before the first entry after p that has a length and
+// a fingerprint, and how many come before it, or else the end and -1. It makes no call
+// and checks no bounds, which takes a third of the instructions. That is sound as
+// only this package writes the links, so that they lead from entry to entry.
+func (l *List) nextLike(p Pos, size int, mark uint64) (Pos, int) {
+	base, end := unsafe.Pointer(unsafe.SliceData(l.buf[l.head:])), l.Bytes()
+	at, code, cost := p.offset(), p.left(), Cost(size)
+	text := 1 + (cost-1-size)/2 // from the link of such an entry to its text
+	for skipped := 0; at < end; skipped++ {
+		link := unsafe.Add(base, at)
+		code ^= *(*byte)(link)
+		step := 1 + int(code)
+		if code == longCode {
+			step = Cost(0) + 2*lenSize + longLen((*[lenSize]byte)(unsafe.Add(link, 1))[:])
+		}
+		if step != cost {
+			at += step
+		} else if fingerprint(unsafe.Add(link, text), size) != mark {
+			at += cost // not step, so that the next loads need not wait for these
+		} else {
+			return makePos(at, code^*(*byte)(link)), skipped
+		}
 	}
-	return binary.LittleEndian.Uint64(b[n-word:]) == binary.LittleEndian.Uint64([]byte(s[n-word:])) &&
-		binary.LittleEndian.Uint64(b) == binary.LittleEndian.Uint64([]byte(s))
+	return makePos(at, code), -1
 }
+
+// fingerprint tells most strings of one length apart. They often share a prefix or a suffix, but seldom both.
+func fingerprint(text unsafe.Pointer, size int) uint64 {
+	switch {
+	case size >= 8:
+		return word(text) ^ bits.RotateLeft64(word(unsafe.Add(text, size-8)), 29)
+	case size > 0:
+		return uint64(*(*byte)(text)) | uint64(*(*byte)(unsafe.Add(text, size-1)))<<8
+	}
+	return 0
+}
+
+func word(p unsafe.Pointer) uint64 { return binary.LittleEndian.Uint64((*[8]byte)(p)[:]) }

@@ -31,13 +31,32 @@ func (c *chain) dense() bool { return c.size > denseFrom }
 
 // accepts reports whether s may be added to n, which may be nil.
 func (c *chain) accepts(n *node, s string) bool {
-	if n == nil || n.lone || len(s) > c.limit.bytes() {
+	return n != nil && !n.lone && c.fits(s, n.Len(), n.Bytes(), n.weight)
+}
+
+// fits reports whether s may join count elements that take so many bytes here, and have a weight.
+func (c *chain) fits(s string, count, bytes int, weight int32) bool {
+	switch {
+	case len(s) > c.limit.bytes():
 		return false
+	case c.dense():
+		return bytes+packed.Cost(len(s)) <= denseBytes
 	}
-	if c.dense() {
-		return n.Bytes()+packed.Cost(len(s)) <= denseBytes
+	return c.limit.holds(int(weight)+len(s)+entryAllowance, count+1)
+}
+
+// cut returns a node of the first of values, as many as pushing them would put in one.
+func (c *chain) cut(values []string) (n node) {
+	if len(values[0]) > c.limit.bytes() {
+		return nodeOf(values[0], c.limit)
 	}
-	return c.limit.holds(int(n.weight)+len(s)+entryAllowance, n.Len()+1)
+	count, bytes := 0, 0
+	for ; count == 0 || count < len(values) && c.fits(values[count], count, bytes, n.weight); count++ {
+		bytes += packed.Cost(len(values[count]))
+		n.weight += int32(packed.Weight(values[count]))
+	}
+	n.Append(values[:count]...)
+	return n
 }
 
 // slack returns the spare room to leave in n after pushing s: an eighth of the

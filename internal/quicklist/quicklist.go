@@ -59,10 +59,18 @@ type List struct {
 // Of returns a list of values, in the form that Redis gives a list that it
 // builds in one go, as SORT with STORE does.
 func Of(values []string, limit Limit) *List {
-	l := &List{chain: &chain{limit: limit}}
-	l.Push(Back, values, limit)
-	l.packIf(limit.holds)
-	return l
+	c := &chain{limit: limit}
+	for len(values) > 0 {
+		n := c.cut(values)
+		if values = values[n.Len():]; c.nodes == 0 && len(values) == 0 && !n.lone && limit.holds(int(n.weight), n.Len()) {
+			return &List{small: n}
+		}
+		c.insert(c.nodes, n)
+	}
+	if c.nodes == 0 {
+		return new(List)
+	}
+	return &List{chain: c}
 }
 
 // Len returns the number of elements.
@@ -317,19 +325,19 @@ func (l *List) shrunk(limit Limit) {
 		if l.chain.nodes > 1 {
 			return
 		}
-		l.packIf(limit.holdsTwice)
+		l.pack(limit)
 	}
 	if int64(l.small.Bytes()) < l.small.Size()/4 {
 		l.small.Fit()
 	}
 }
 
-// packIf moves a chain of at most one node to the small form, if that fits.
-func (l *List) packIf(fits func(weight, count int) bool) {
+// pack moves a chain of at most one node to the small form, if that would be half full at most.
+func (l *List) pack(limit Limit) {
 	c := l.chain
 	if n := c.node(0); n == nil {
 		l.chain = nil
-	} else if c.nodes == 1 && !n.lone && fits(int(n.weight), n.Len()) {
+	} else if !n.lone && limit.holdsTwice(int(n.weight), n.Len()) {
 		*l = List{small: node{List: n.Clone(), weight: n.weight}}
 	}
 }

@@ -94,10 +94,9 @@ func Union(sets []*Set, c Config) *Set {
 		slices.Sort(values)
 		return ofInts(slices.Compact(values), c)
 	}
-	if !slices.ContainsFunc(sets, func(s *Set) bool { return s.isLarge(c) }) {
+	if !largestFirst(sets, c) {
 		return unionOfSmall(sets, c)
 	}
-	slices.SortStableFunc(sets, func(a, b *Set) int { return cmp.Compare(b.tableLen(), a.tableLen()) })
 	table, rest := sets[0].table, sets[1:]
 	for len(rest) > 0 && rest[0].tableLen() > table.Len()/bulkRatio {
 		table, rest = table.Union(rest[0].table), rest[1:]
@@ -106,6 +105,25 @@ func Union(sets []*Set, c Config) *Set {
 		return sets[0].filter(nil, true, c).addSets(rest, c)
 	}
 	return (&Set{table: table}).addSets(rest, c)
+}
+
+// UnionMembers returns the members of Union's result.
+func UnionMembers(sets []*Set, c Config) []string {
+	if sets = distinct(sets); len(sets) != 2 || !largestFirst(sets, c) {
+		return Union(sets, c).Views()
+	}
+	// Two sets, as is usual, need no third table.
+	extra := sets[0].selectMembers(sets[1].Members(), false)
+	return append(sets[0].appendViews(make([]string, 0, sets[0].Len()+len(extra))), extra...)
+}
+
+// largestFirst reports whether any of sets is large, and if so puts the tables first, by size.
+func largestFirst(sets []*Set, c Config) bool {
+	if !slices.ContainsFunc(sets, func(s *Set) bool { return s.isLarge(c) }) {
+		return false
+	}
+	slices.SortStableFunc(sets, func(a, b *Set) int { return cmp.Compare(b.tableLen(), a.tableLen()) })
+	return true
 }
 
 // unionOfSmall builds the union of the first two sets at once, and adds any others to that.

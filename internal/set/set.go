@@ -267,8 +267,7 @@ func (s *Set) toTable(c Config) {
 func (s *Set) Remove(member string) bool {
 	switch {
 	case s.table != nil:
-		_, found := s.table.Delete(member)
-		return found
+		return s.table.Delete(member)
 	case s.ints != nil:
 		v, ok := number.ParseInt(member)
 		i, found := s.ints.search(v)

@@ -124,6 +124,7 @@ func TestAlgebra(t *testing.T) {
 		result := Union(slices.Clone(sets), c)
 		requireHolds(t, result, union)
 		require.Equal(t, slices.Sorted(maps.Keys(inter)), slices.Sorted(slices.Values(InterMembers(slices.Clone(sets), c))))
+		require.Equal(t, slices.Sorted(maps.Keys(union)), slices.Sorted(slices.Values(UnionMembers(slices.Clone(sets), c))))
 		require.Equal(t, len(inter), InterLen(slices.Clone(sets), 0))
 		require.Equal(t, min(len(inter), 3), InterLen(slices.Clone(sets), 3))
 		for member := range union {
@@ -137,7 +138,7 @@ func TestAlgebra(t *testing.T) {
 
 func TestSizeIsTheHeap(t *testing.T) {
 	for _, members := range [][]string{numbered("", 100), numbered("m", 20), numbered("m", 200)} {
-		sets := make([]*Set, 500)
+		sets := make([]*Set, 3000)
 		before := heaptest.Live()
 		for i := range sets {
 			sets[i] = of(defaults, members...)
