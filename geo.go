@@ -2,6 +2,7 @@ package ember
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/ember/ember/internal/geo"
 	"github.com/ember/ember/internal/zset"
@@ -59,13 +60,13 @@ func (c Commands) GeoAdd(key string, locations ...GeoLocation) (added int, err e
 
 // GeoAddWith is [Commands.GeoAdd] under a condition, such as [ZAddNX] or [ZAddXX].
 func (c Commands) GeoAddWith(key string, when ZAddCondition, locations ...GeoLocation) (ZAddResult, error) {
-	members := make([]Z, len(locations))
-	for i, l := range locations {
+	members := slices.Grow(make([]Z, 0, 4), len(locations))
+	for _, l := range locations {
 		p, err := GeoPoint{l.Longitude, l.Latitude}.point()
 		if err != nil {
 			return ZAddResult{}, err
 		}
-		members[i] = Z{l.Member, p.Score()}
+		members = append(members, Z{l.Member, p.Score()})
 	}
 	return c.ZAddWith(key, when, members...)
 }
@@ -95,16 +96,19 @@ func decodeScores[T any](c Commands, key string, members []string, decode func(f
 
 // GeoDist returns the distance between two members, or ErrNotFound if either is
 // absent. It takes the Earth for a sphere, which is off by up to 0.5%.
-func (c Commands) GeoDist(key, member1, member2 string, unit GeoUnit) (float64, error) {
+func (c Commands) GeoDist(key, member1, member2 string, unit GeoUnit) (distance float64, err error) {
 	if err := unit.check(); err != nil {
 		return 0, err
 	}
-	points, err := decodeScores(c, key, []string{member1, member2}, geo.PointOf)
-	if err != nil {
-		return 0, err
-	}
-	if !points[0].Found || !points[1].Found {
-		return 0, ErrNotFound
-	}
-	return geo.Distance(points[0].Value, points[1].Value) / float64(unit), nil
+	err = c.readZSet(key, func(z *zset.Set) error {
+		z.Touch(member2)
+		score1, ok1 := z.Score(member1)
+		score2, ok2 := z.Score(member2)
+		if !ok1 || !ok2 {
+			return ErrNotFound
+		}
+		distance = geo.Distance(geo.PointOf(score1), geo.PointOf(score2)) / float64(unit)
+		return nil
+	})
+	return distance, err
 }

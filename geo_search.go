@@ -2,13 +2,13 @@ package ember
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/errs"
 	"github.com/ember/ember/internal/event"
 	"github.com/ember/ember/internal/geo"
+	"github.com/ember/ember/internal/radix"
 	"github.com/ember/ember/internal/seam"
 	"github.com/ember/ember/internal/zset"
 )
@@ -104,20 +104,30 @@ func (q *GeoQuery) check() error {
 	return q.Shape.unit.check()
 }
 
-// search returns the members found at key, as views, and their distances.
-func (q *GeoQuery) search(v engine.View, key string) (members []zset.Entry, distances []float64, err error) {
+// A geoHit is a member that a search found, as a view.
+type geoHit struct {
+	zset.Entry
+	point  geo.Point
+	metres float64
+}
+
+// usualHits is how many hits a search holds without an allocation.
+const usualHits = 64
+
+// search appends what it finds at key to hits, which is empty, in the order of the results.
+func (q *GeoQuery) search(hits []geoHit, v engine.View, key string) ([]geoHit, error) {
 	centre, err := q.Center.point.point()
 	if err = cmp.Or(err, q.check()); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	z, err := v.ZSet(key)
 	if err != nil || z.Len() == 0 {
-		return nil, nil, err
+		return nil, err
 	}
 	if q.Center.isMember {
 		score, ok := z.Score(q.Center.member)
 		if !ok {
-			return nil, nil, errGeoCenter
+			return nil, errGeoCenter
 		}
 		centre = geo.PointOf(score)
 	}
@@ -127,55 +137,58 @@ func (q *GeoQuery) search(v engine.View, key string) (members []zset.Entry, dist
 	} else {
 		area = geo.Circle(centre, s.radius, float64(s.unit))
 	}
-	found, ranking := q.scan(z, &area)
-	if q.Order != Unsorted || q.Count > 0 && !q.Any {
-		ranking = geo.Least(ranking, cmp.Or(q.Count, len(ranking)))
+	if hits = q.scan(hits, z, &area); q.Order != Unsorted || q.Count > 0 && !q.Any {
+		hits = q.rank(hits)
 	}
-	members, distances = make([]zset.Entry, len(ranking)), make([]float64, len(ranking))
-	for i, r := range ranking {
-		members[i], distances[i] = found[r.Index], math.Abs(r.Key)/float64(q.Shape.unit)
-	}
-	return members, distances, nil
+	return hits, nil
 }
 
-// scan returns the members of z in an area, and the keys to sort them by.
-func (q *GeoQuery) scan(z *zset.Set, area *geo.Area) (found []zset.Entry, ranking []geo.Ranked) {
-	const usual = 32
-	found, ranking = make([]zset.Entry, 0, usual), make([]geo.Ranked, 0, usual)
+// scan appends the members of z that are in an area.
+func (q *GeoQuery) scan(hits []geoHit, z *zset.Set, area *geo.Area) []geoHit {
 	for from, to := range area.Runs() {
-		for member, score := range z.Walk(zset.Span{From: z.ScoreRank(from, false), To: z.Len()}, false) {
-			if score >= to {
-				break
-			}
+		for member, score := range z.Between(from, to) {
 			if !area.Near(score) {
 				continue
 			}
-			metres, ok := area.Contains(geo.PointOf(score))
-			if !ok {
-				continue
-			}
-			if q.Order == FarthestFirst {
-				metres = -metres
-			}
-			ranking = append(ranking, geo.Ranked{Key: metres, Index: len(found)})
-			if found = append(found, zset.Entry{Member: member, Score: score}); q.Any && len(found) == q.Count {
-				return found, ranking
+			point := geo.PointOf(score)
+			if metres, ok := area.Contains(point); ok {
+				hits = append(hits, geoHit{zset.Entry{Member: member, Score: score}, point, metres})
+				if q.Any && len(hits) == q.Count {
+					return hits
+				}
 			}
 		}
 	}
-	return found, ranking
+	return hits
+}
+
+// rank sorts hits by distance, in place, and returns those that the count keeps.
+func (q *GeoQuery) rank(hits []geoHit) []geoHit {
+	order := slices.Grow(make([]radix.Item, 0, usualHits), len(hits))
+	for i := range hits {
+		key := radix.Float(hits[i].metres)
+		if q.Order == FarthestFirst {
+			key = ^key
+		}
+		order = append(order, radix.Item{Key: key, Index: i})
+	}
+	kept := len(geo.Least(order, cmp.Or(q.Count, len(order))))
+	radix.Arrange(hits, order)
+	return hits[:kept]
 }
 
 // GeoSearch returns the members within an area. It gives ErrNotFound if the key
 // exists and the centre is not one of its members. It serves GEORADIUS too.
 func (c Commands) GeoSearch(key string, q GeoQuery) (results []GeoResult, err error) {
 	err = c.read(key, func(v engine.View) error {
-		members, distances, err := q.search(v, key)
-		results = slices.Grow(results, len(members))
-		for i, m := range zset.Detach(members) {
-			p := geo.PointOf(m.Score)
-			results = append(results, GeoResult{GeoLocation{m.Member, p.Lon, p.Lat}, distances[i], int64(m.Score)})
+		hits, err := q.search(make([]geoHit, 0, usualHits), v, key)
+		results = slices.Grow(results, len(hits))[:len(hits)]
+		for i := range hits {
+			h, r := &hits[i], &results[i]
+			r.Member, r.Longitude, r.Latitude = h.Member, h.point.Lon, h.point.Lat
+			r.Distance, r.Hash = h.metres/float64(q.Shape.unit), int64(h.Score)
 		}
+		detach(len(results), func(i int) *string { return &results[i].Member })
 		return err
 	})
 	return results, err
@@ -198,17 +211,17 @@ func (c Commands) geoStore(dest, src string, q *GeoQuery, byDistance bool) (n in
 		op = event.GeoRadiusStore
 	}
 	err = c.keys(dest, src).Write(func(e *engine.Edit) error {
-		entries, distances, err := q.search(e.View, src)
+		hits, err := q.search(make([]geoHit, 0, usualHits), e.View, src)
 		if err != nil {
 			return err
 		}
-		if byDistance {
-			for i := range entries {
-				entries[i].Score = distances[i]
+		entries := make([]zset.Entry, len(hits))
+		for i := range hits {
+			if entries[i] = hits[i].Entry; byDistance {
+				entries[i].Score = hits[i].metres / float64(q.Shape.unit)
 			}
 		}
-		zset.Sort(entries)
-		if err = e.StoreZSet(dest, zset.Values(entries), op); err == nil {
+		if err = e.StoreZSet(dest, zset.Sorted(entries), op); err == nil {
 			n = len(entries)
 		}
 		return err

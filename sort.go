@@ -10,6 +10,9 @@ import (
 	"github.com/ember/ember/internal/event"
 	"github.com/ember/ember/internal/keyspace"
 	"github.com/ember/ember/internal/number"
+	"github.com/ember/ember/internal/quicklist"
+	"github.com/ember/ember/internal/radix"
+	"github.com/ember/ember/internal/set"
 	"github.com/ember/ember/internal/zset"
 )
 
@@ -53,6 +56,7 @@ var (
 func (c Commands) Sort(key string, o SortOptions) (elements []string, err error) {
 	err = c.sortClaim(key, o, nil).Read(func(v engine.View) error {
 		elements, err = sortedElements(v, key, o, false)
+		detach(len(elements), func(i int) *string { return &elements[i] })
 		return err
 	})
 	return elements, err
@@ -107,7 +111,7 @@ func (c Commands) sortClaim(key string, o SortOptions, patterns []string) engine
 	return c.keys(key)
 }
 
-// sortedElements does all of a sort but its GET patterns. A set that is to be stored
+// sortedElements does all of a sort but its GET patterns, and returns views. A set that is to be stored
 // is sorted even with NoSort, as in Redis, since its own order is arbitrary.
 func sortedElements(v engine.View, key string, o SortOptions, storing bool) ([]string, error) {
 	if o.Offset < 0 || o.Count < 0 {
@@ -123,124 +127,95 @@ func sortedElements(v engine.View, key string, o SortOptions, storing bool) ([]s
 	}
 	if o.By != "" && !parseSortPattern(o.By).namesKeys {
 		switch {
-		case source.unordered && storing:
+		case source.set != nil && storing:
 			o.By, o.Alpha = "", true
-		case o.Desc && !source.unordered:
-			elements := source.slice(source.len-to, source.len-from)
+		case o.Desc && source.set == nil:
+			elements := source.slice(nil, source.len-to, source.len-from)
 			slices.Reverse(elements)
 			return elements, nil
 		default:
-			return source.slice(from, to), nil
+			return source.slice(nil, from, to), nil
 		}
 	}
-	elements := source.slice(0, source.len)
-	if err := sortElements(v, elements, o, to); err != nil {
+	elements := source.slice(make([]string, 0, radix.Few), 0, source.len)
+	order, err := sortOrder(make([]radix.Item, 0, radix.Few), v, elements, o, to)
+	if err != nil || from == to {
 		return nil, err
 	}
-	if to-from < source.len {
-		elements = slices.Clone(elements[from:to])
-		detach(len(elements), func(i int) *string { return &elements[i] })
+	sorted := make([]string, to-from)
+	for i, item := range order[from:to] {
+		sorted[i] = elements[item.Index]
 	}
-	return elements, nil
+	return sorted, nil
 }
 
-// A sortSource is a collection of any type that can be sorted.
+// A sortSource is a collection of one of the types that can be sorted.
 type sortSource struct {
-	len       int
-	unordered bool
-	slice     func(from, to int) []string // returns copies
+	len  int
+	list *quicklist.List
+	set  *set.Set
+	zset *zset.Set
 }
 
-func sortSourceAt(v engine.View, key string) (sortSource, error) {
+func sortSourceAt(v engine.View, key string) (s sortSource, err error) {
 	kind := keyspace.List
 	if entry := v.Quiet().Entry(key); entry != nil {
 		kind = entry.Kind()
 	}
 	switch kind {
 	case keyspace.Set:
-		s, err := v.Set(key)
-		return sortSource{s.Len(), true, func(from, to int) []string { return s.Members()[from:to:to] }}, err
+		s.set, err = v.Set(key)
 	case keyspace.ZSet:
-		z, err := v.ZSet(key)
-		return sortSource{z.Len(), false, func(from, to int) []string {
-			members := make([]string, 0, to-from)
-			for member := range z.Walk(zset.Span{From: from, To: to}, false) {
-				members = append(members, member)
-			}
-			detach(len(members), func(i int) *string { return &members[i] })
-			return members
-		}}, err
+		s.zset, err = v.ZSet(key)
+	default:
+		s.list, err = v.List(key)
 	}
-	l, err := v.List(key)
-	return sortSource{l.Len(), false, func(from, to int) []string { return l.AppendRange(nil, from, to-from) }}, err
+	s.len = s.list.Len() + s.set.Len() + s.zset.Len()
+	return s, err
 }
 
-// A sortItem is what is compared for one element.
-type sortItem struct {
-	score float64 // with Alpha, 1 if there is a value and 0 if not
-	text  string  // with Alpha the value, and otherwise the element, which breaks a tie
-	index int
+// slice returns views of some of the elements, perhaps in buf, which is empty.
+func (s sortSource) slice(buf []string, from, to int) []string {
+	if s.set != nil {
+		return s.set.Views()[from:to:to]
+	}
+	switch buf = slices.Grow(buf, to-from); {
+	case s.zset != nil:
+		for member := range s.zset.Walk(zset.Span{From: from, To: to}) {
+			buf = append(buf, member)
+		}
+	case to-from < s.len:
+		buf = s.list.AppendRange(buf, from, to-from)
+	case s.len > 0:
+		for element := range s.list.All {
+			buf = append(buf, element)
+		}
+	}
+	return buf
 }
 
-// sortElements puts the first n of elements in order, and leaves the rest undefined.
-func sortElements(v engine.View, elements []string, o SortOptions, n int) error {
+// sortOrder appends to order, which is empty, an item for each of elements. The first n are in order.
+func sortOrder(order []radix.Item, v engine.View, elements []string, o SortOptions, n int) ([]radix.Item, error) {
 	by := parseSortPattern(cmp.Or(o.By, "#"))
-	items := make([]sortItem, len(elements))
+	texts := elements // what breaks a tie between keys
+	if o.Alpha && !by.itself {
+		texts = make([]string, len(elements))
+	}
+	order = slices.Grow(order, len(elements))
 	for i, element := range elements {
-		item := sortItem{text: element, index: i}
+		var score float64
 		switch value, found := by.lookUp(v, element); {
-		case o.Alpha && found:
-			item.score, item.text = 1, value
-		case o.Alpha:
-			item.text = ""
+		case found && o.Alpha:
+			score, texts[i] = 1, value
 		case found:
-			if item.score, found = number.ParseFloat(value); !found {
-				return errSortScore
+			if score, found = number.ParseFloat(value); !found {
+				return nil, errSortScore
 			}
 		}
-		items[i] = item
+		order = append(order, radix.Item{Key: radix.Float(score), Index: i})
 	}
-	sign := 1
-	if o.Desc {
-		sign = -1
-	}
-	items = least(items, n, func(a, b sortItem) int {
-		if a.score != b.score {
-			return sign * cmp.Compare(a.score, b.score)
-		}
-		return cmp.Or(sign*strings.Compare(a.text, b.text), a.index-b.index)
-	})
-	for i := range items {
-		items[i].text = elements[items[i].index]
-	}
-	for i, item := range items {
-		elements[i] = item.text
-	}
-	return nil
-}
-
-// least returns the n least of items in order, reusing the slice. For a small n
-// it looks at most items only once, to see that n others are less.
-func least[T any](items []T, n int, compare func(a, b T) int) []T {
-	if n == 0 {
-		return nil
-	}
-	if n < len(items)/8 {
-		slices.SortFunc(items[:n], compare)
-		best := items[:n]
-		for _, item := range items[n:] {
-			if compare(item, best[n-1]) >= 0 {
-				continue
-			}
-			if best = append(best, item); len(best) == 2*n {
-				slices.SortFunc(best, compare)
-				best = best[:n]
-			}
-		}
-		items = best
-	}
-	slices.SortFunc(items, compare)
-	return items[:n]
+	radix.Sort(order, n, radix.Order{Descending: o.Desc, Text: func(i int) string { return texts[i] }})
+	return order, nil
 }
 
 // lookUpPatterns returns copies of the values of patterns for each of elements.

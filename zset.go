@@ -1,8 +1,10 @@
 package ember
 
 import (
+	"cmp"
 	"iter"
 	"math"
+	"strings"
 
 	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/errs"
@@ -36,7 +38,7 @@ func (c ZAddCondition) adds() bool {
 }
 
 // allows reports whether a member that was looked up may get a score.
-func (c ZAddCondition) allows(old zset.Place, score float64) bool {
+func (c ZAddCondition) allows(old *zset.Place, score float64) bool {
 	switch {
 	case !old.Found:
 		return c.adds()
@@ -94,6 +96,7 @@ func (c Commands) ZAddWith(key string, when ZAddCondition, members ...Z) (result
 		}
 		z.Expect(len(members))
 		for _, m := range members {
+			z.Contents().TouchFor(m.Member, m.Score)
 			switch old := z.Contents().Find(m.Member); {
 			case !when.allows(old, m.Score):
 			case !old.Found:
@@ -212,6 +215,7 @@ func (c Commands) ZScore(key, member string) (score float64, err error) {
 func (c Commands) ZMScore(key string, members ...string) (scores []Optional[float64], err error) {
 	err = c.readZSet(key, func(z *zset.Set) error {
 		scores = make([]Optional[float64], len(members))
+		z.Prefetch(members)
 		for i, member := range members {
 			scores[i].Value, scores[i].Found = z.Score(member)
 		}
@@ -257,7 +261,18 @@ func (c Commands) zrank(key, member string, reverse bool) (rank int, score float
 }
 
 // ZRandMember returns a member, each with the same chance, or ErrNotFound.
-func (c Commands) ZRandMember(key string) (Z, error) { return onlyZ(c.ZRandMemberN(key, -1)) }
+func (c Commands) ZRandMember(key string) (picked Z, err error) {
+	err = c.read(key, func(v engine.View) error {
+		z, err := v.ZSet(key)
+		if z.Len() == 0 {
+			return cmp.Or(err, ErrNotFound)
+		}
+		e := z.At(v.Rand().IntN(z.Len()))
+		picked = Z{strings.Clone(e.Member), e.Score}
+		return nil
+	})
+	return picked, err
+}
 
 // ZRandMemberN returns count distinct members at random, or all if there are no
 // more. A negative count picks -count times, so a member may repeat, within the
@@ -278,27 +293,22 @@ func (c Commands) ZRandMemberN(key string, count int) (members []Z, err error) {
 			picked = make([]Z, -count)
 			var bytes int64
 			for i := range picked {
-				picked[i].Member, picked[i].Score = z.At(v.Rand().IntN(z.Len()))
+				picked[i] = Z(z.At(v.Rand().IntN(z.Len())))
 				if bytes += int64(len(picked[i].Member)); bytes > maxDrawnBytes {
 					return errTooManyMembers
 				}
 			}
 		}
-		members = zset.Detach(picked)
+		members = detachZ(picked)
 		return nil
 	})
 	return members, err
 }
 
-// onlyZ turns a result of at most one member into that member, or ErrNotFound.
-func onlyZ(members []Z, err error) (Z, error) {
-	switch {
-	case err != nil:
-		return Z{}, err
-	case len(members) == 0:
-		return Z{}, ErrNotFound
-	}
-	return members[0], nil
+// detachZ replaces the views in members with copies, and returns members.
+func detachZ(members []Z) []Z {
+	zset.Detach(zset.As[zset.Entry](members))
+	return members
 }
 
 // ZScan iterates over the members of a sorted set, in no useful order, with the
@@ -316,10 +326,13 @@ func (c Commands) ZScanPage(key string, cursor uint64, o ScanOptions) (page []Z,
 	err = c.readZSet(key, func(z *zset.Set) error {
 		next = z.Scan(cursor, count, func(member string, score float64) {
 			if o.matches(member) {
+				if page == nil {
+					page = make([]Z, 0, min(z.Len(), min(count, 1000)*5/4))
+				}
 				page = append(page, Z{member, score})
 			}
 		})
-		zset.Detach(page)
+		detachZ(page)
 		return nil
 	})
 	return page, next, err

@@ -1,6 +1,7 @@
 package ember
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -14,11 +15,15 @@ type Aggregate uint8
 
 // The aggregates.
 const (
-	AggregateSum   = Aggregate(zset.Sum)
-	AggregateMin   = Aggregate(zset.Min)
-	AggregateMax   = Aggregate(zset.Max)
-	AggregateCount = Aggregate(zset.Count) // the sum of the weights, whatever the scores
+	AggregateSum Aggregate = iota
+	AggregateMin
+	AggregateMax
+	AggregateCount // the sum of the weights, whatever the scores
 )
+
+func (a Aggregate) internal() zset.Aggregate {
+	return [...]zset.Aggregate{AggregateSum: zset.Sum, AggregateMin: zset.Min, AggregateMax: zset.Max, AggregateCount: zset.Count}[a]
+}
 
 // ZCombineOptions say what scores a union or intersection has. The zero value
 // adds them up. A product or sum that would be NaN counts as 0.
@@ -36,8 +41,11 @@ var (
 	errZLimit     = invalid("the limit is negative", "ERR LIMIT can't be negative")
 )
 
-// sources returns the values at keys, with their weights.
-func (o ZCombineOptions) sources(v engine.View, keys []string) ([]zset.Source, error) {
+// usualSources is how many keys are combined without an allocation for them.
+const usualSources = 4
+
+// appendSources appends the values at keys, with their weights.
+func (o ZCombineOptions) appendSources(sources []zset.Source, v engine.View, keys []string) ([]zset.Source, error) {
 	switch {
 	case len(keys) == 0:
 		return nil, errZNoKeys
@@ -48,41 +56,38 @@ func (o ZCombineOptions) sources(v engine.View, keys []string) ([]zset.Source, e
 	case o.Aggregate > AggregateCount:
 		return nil, errAggregate
 	}
-	sources := make([]zset.Source, len(keys))
 	for i, key := range keys {
-		scored, err := v.Scored(key)
+		weight := 1.0
+		if len(o.Weights) > 0 {
+			weight = o.Weights[i]
+		}
+		source, err := v.Source(key, weight)
 		if err != nil {
 			return nil, err
 		}
-		if sources[i] = (zset.Source{Scored: scored, Weight: 1}); len(o.Weights) > 0 {
-			sources[i].Weight = o.Weights[i]
-		}
+		sources = append(sources, source)
 	}
 	return sources, nil
 }
 
 // combine returns the result of the operation whose STORE form has the event op, as views.
 func (o ZCombineOptions) combine(v engine.View, op event.Op, keys []string) ([]zset.Entry, error) {
-	sources, err := o.sources(v, keys)
+	sources, err := o.appendSources(make([]zset.Source, 0, usualSources), v, keys)
 	switch {
 	case err != nil:
 		return nil, err
 	case op == event.ZUnionStore:
-		return zset.Union(sources, zset.Aggregate(o.Aggregate), v.Rand().Uint64()), nil
+		return zset.Union(sources, o.Aggregate.internal()), nil
 	case op == event.ZInterStore:
-		return zset.Intersection(sources, zset.Aggregate(o.Aggregate)), nil
+		return zset.Intersection(sources, o.Aggregate.internal()), nil
 	}
-	return zset.Difference(sources, v.Rand().Uint64()), nil
+	return zset.Difference(sources), nil
 }
 
 func (c Commands) zcombine(op event.Op, o ZCombineOptions, keys []string) (members []Z, err error) {
 	err = c.keys(keys...).Read(func(v engine.View) error {
 		entries, err := o.combine(v, op, keys)
-		members = slices.Grow(members, len(entries))
-		for _, entry := range entries {
-			members = append(members, Z(entry))
-		}
-		zset.Detach(members)
+		members = zset.As[Z](zset.Detach(entries))
 		return err
 	})
 	return members, err
@@ -94,7 +99,7 @@ func (c Commands) zcombineInto(dest string, op event.Op, o ZCombineOptions, keys
 		if err != nil {
 			return err
 		}
-		if err = e.StoreZSet(dest, zset.Values(entries), op); err == nil {
+		if err = e.StoreZSet(dest, entries, op); err == nil {
 			n = len(entries)
 		}
 		return err
@@ -150,16 +155,11 @@ func (c Commands) ZInterCard(limit int, keys ...string) (n int, err error) {
 		return 0, errZLimit
 	}
 	err = c.keys(keys...).Read(func(v engine.View) error {
-		sources, err := ZCombineOptions{}.sources(v, keys)
-		if err != nil {
-			return err
+		sources, err := ZCombineOptions{}.appendSources(make([]zset.Source, 0, usualSources), v, keys)
+		if err == nil {
+			n = zset.IntersectionLen(sources, cmp.Or(limit, math.MaxInt))
 		}
-		for range zset.Common(sources, zset.Sum) {
-			if n++; n == limit {
-				break
-			}
-		}
-		return nil
+		return err
 	})
 	return n, err
 }

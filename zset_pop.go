@@ -25,10 +25,10 @@ var (
 )
 
 // ZPopMin removes and returns the member with the lowest score, or gives ErrNotFound.
-func (c Commands) ZPopMin(key string) (Z, error) { return onlyZ(c.zpop(key, ZMin, 1)) }
+func (c Commands) ZPopMin(key string) (Z, error) { return c.zpopOne(key, ZMin) }
 
 // ZPopMax removes and returns the member with the highest score, or gives ErrNotFound.
-func (c Commands) ZPopMax(key string) (Z, error) { return onlyZ(c.zpop(key, ZMax, 1)) }
+func (c Commands) ZPopMax(key string) (Z, error) { return c.zpopOne(key, ZMax) }
 
 // ZPopMinN removes and returns up to count members, lowest score first.
 func (c Commands) ZPopMinN(key string, count int) ([]Z, error) { return c.zpop(key, ZMin, count) }
@@ -36,12 +36,20 @@ func (c Commands) ZPopMinN(key string, count int) ([]Z, error) { return c.zpop(k
 // ZPopMaxN removes and returns up to count members, highest score first.
 func (c Commands) ZPopMaxN(key string, count int) ([]Z, error) { return c.zpop(key, ZMax, count) }
 
+func (c Commands) zpopOne(key string, end ZEnd) (popped Z, err error) {
+	err = c.write(key, func(e *engine.Edit) (err error) {
+		_, popped, err = end.popOne(e, key)
+		return err
+	})
+	return popped, err
+}
+
 func (c Commands) zpop(key string, end ZEnd, count int) (popped []Z, err error) {
 	if count < 0 {
 		return nil, errZPopCount
 	}
 	err = c.write(key, func(e *engine.Edit) (err error) {
-		if _, popped, err = end.pop(e, count, key); errors.Is(err, ErrNotFound) {
+		if _, popped, err = end.pop(e, nil, count, key); errors.Is(err, ErrNotFound) {
 			return nil
 		}
 		return err
@@ -49,8 +57,14 @@ func (c Commands) zpop(key string, end ZEnd, count int) (popped []Z, err error) 
 	return popped, err
 }
 
-// pop takes members from the first of keys that exists.
-func (end ZEnd) pop(e *engine.Edit, count int, keys ...string) (key string, popped []Z, err error) {
+func (end ZEnd) popOne(e *engine.Edit, keys ...string) (key string, popped Z, err error) {
+	var one [1]zset.Entry
+	key, _, err = end.pop(e, one[:], 1, keys...)
+	return key, Z(one[0]), err
+}
+
+// pop takes members from the first of keys that exists. They are in buf if they fit.
+func (end ZEnd) pop(e *engine.Edit, buf []zset.Entry, count int, keys ...string) (key string, popped []Z, err error) {
 	for _, key := range keys {
 		z, err := e.OpenZSet(key)
 		if err != nil {
@@ -64,7 +78,7 @@ func (end ZEnd) pop(e *engine.Edit, count int, keys ...string) (key string, popp
 		if end == ZMax {
 			span, op = zset.Span{From: n - span.To, To: n}, event.ZPopMax
 		}
-		if popped = zset.Copy[Z](z.Contents(), span, end == ZMax); count > 0 {
+		if popped = zset.As[Z](z.Contents().Copy(buf, span, end == ZMax)); count > 0 {
 			z.RemoveRange(span)
 			z.Notify(op)
 		}
@@ -80,7 +94,7 @@ func (c Commands) ZMPop(end ZEnd, count int, keys ...string) (key string, popped
 		return "", nil, errZMPopCount
 	}
 	err = c.keys(keys...).Write(func(e *engine.Edit) (err error) {
-		key, popped, err = end.pop(e, count, keys...)
+		key, popped, err = end.pop(e, nil, count, keys...)
 		return err
 	})
 	return key, popped, err
@@ -94,7 +108,7 @@ func (c Commands) BZMPop(ctx context.Context, end ZEnd, count int, keys ...strin
 		return "", nil, errZMPopCount
 	}
 	err = c.keys(keys...).Block(ctx, engine.Wait{Keys: keys, Kind: keyspace.ZSet}, func(e *engine.Edit) (err error) {
-		key, popped, err = end.pop(e, count, keys...)
+		key, popped, err = end.pop(e, nil, count, keys...)
 		return err
 	})
 	return key, popped, err
@@ -102,14 +116,18 @@ func (c Commands) BZMPop(ctx context.Context, end ZEnd, count int, keys ...strin
 
 // BZPopMin is [Commands.BZMPop] of the one member with the lowest score.
 func (c Commands) BZPopMin(ctx context.Context, keys ...string) (key string, member Z, err error) {
-	key, popped, err := c.BZMPop(ctx, ZMin, 1, keys...)
-	member, err = onlyZ(popped, err)
-	return key, member, err
+	return c.bzpopOne(ctx, ZMin, keys)
 }
 
 // BZPopMax is [Commands.BZMPop] of the one member with the highest score.
 func (c Commands) BZPopMax(ctx context.Context, keys ...string) (key string, member Z, err error) {
-	key, popped, err := c.BZMPop(ctx, ZMax, 1, keys...)
-	member, err = onlyZ(popped, err)
-	return key, member, err
+	return c.bzpopOne(ctx, ZMax, keys)
+}
+
+func (c Commands) bzpopOne(ctx context.Context, end ZEnd, keys []string) (key string, popped Z, err error) {
+	err = c.keys(keys...).Block(ctx, engine.Wait{Keys: keys, Kind: keyspace.ZSet}, func(e *engine.Edit) (err error) {
+		key, popped, err = end.popOne(e, keys...)
+		return err
+	})
+	return key, popped, err
 }

@@ -157,7 +157,7 @@ func (end *rangeEnd) cut(z *zset.Set, by rangeKind, orEqual bool) int {
 func (c Commands) ZRange(key string, r Range) (members []Z, err error) {
 	err = c.readZSet(key, func(z *zset.Set) error {
 		span, err := r.span(z)
-		members = zset.Copy[Z](z, span, r.reverse)
+		members = zset.As[Z](z.Copy(nil, span, r.reverse))
 		return err
 	})
 	return members, err

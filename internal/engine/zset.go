@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"iter"
 	"math"
 	"strings"
 
@@ -22,7 +21,7 @@ func (z zsetValue) vacant() bool      { return z.Len() == 0 }
 
 func (z zsetValue) dump(w *effect.Writer) {
 	if !z.Small() {
-		typical, _ := z.At(z.Len() / 2)
+		typical := z.At(z.Len() / 2).Member
 		w.Add(effect.ZSetExpand).Int(int64(z.Len())).Int(int64(len(typical)))
 	}
 	left := z.Len()
@@ -40,30 +39,19 @@ func (v View) ZSet(key string) (*zset.Set, error) {
 	return z.Set, err
 }
 
-// Scored returns the sorted set or plain set at key, as a source of a union or the like.
-func (v View) Scored(key string) (zset.Scored, error) {
+// Source returns the sorted set or plain set at key, as an input of a union or the like.
+func (v View) Source(key string, weight float64) (zset.Source, error) {
 	entry := v.Entry(key)
 	if entry == nil {
-		return (*zset.Set)(nil), nil
+		return zset.Source{}, nil
 	}
 	switch value := entry.Value().(type) {
 	case zsetValue:
-		return value.Set, nil
+		return zset.Source{Sorted: value.Set, Weight: weight}, nil
 	case setValue:
-		return unitScores{value}, nil
+		return zset.Source{Plain: value.Set, Weight: weight}, nil
 	}
-	return nil, errs.WrongType
-}
-
-// unitScores reads a plain set as one whose scores are all 1.
-type unitScores struct{ setValue }
-
-func (s unitScores) Score(member string) (float64, bool) { return 1, s.Has(member) }
-
-func (s unitScores) All() iter.Seq2[string, float64] {
-	return func(yield func(string, float64) bool) {
-		s.Set.All()(func(member string) bool { return yield(member, 1) })
-	}
+	return zset.Source{}, errs.WrongType
 }
 
 func (v View) zsetLimits() zset.Limits {
@@ -72,7 +60,7 @@ func (v View) zsetLimits() zset.Limits {
 }
 
 // StoreZSet replaces key with a sorted set of entries, which are distinct and in order, and notifies.
-func (e *Edit) StoreZSet(key string, entries iter.Seq2[string, float64], op event.Op) error {
+func (e *Edit) StoreZSet(key string, entries []zset.Entry, op event.Op) error {
 	return e.store(key, zsetValue{zset.Build(entries, e.zsetLimits(), e.Rand().Uint64())}, op)
 }
 
@@ -81,33 +69,38 @@ func (e *Edit) StoreZRange(key string, src *zset.Set, span zset.Span, reverse, s
 	return e.store(key, zsetValue{src.Slice(span, reverse, sized, e.zsetLimits(), e.Rand().Uint64())}, event.ZRangeStore)
 }
 
-// A ZSet is a sorted set that is open for editing.
-type ZSet struct {
+// A ZSetHandle is a sorted set that is open for editing.
+type ZSetHandle struct {
 	handle
 	set    *zset.Set
 	limits zset.Limits
 }
 
 // OpenZSet opens the sorted set at key.
-func (e *Edit) OpenZSet(key string) (z ZSet, err error) {
+func (e *Edit) OpenZSet(key string) (*ZSetHandle, error) {
+	z := new(ZSetHandle)
+	return z, z.open(e, key)
+}
+
+func (z *ZSetHandle) open(e *Edit, key string) error {
 	value, err := open(&z.handle, e, key, func() zsetValue { return zsetValue{new(zset.Set)} })
 	z.set, z.limits = value.Set, e.zsetLimits()
-	return z, err
+	return err
 }
 
 // Contents returns the set, for reading only.
-func (z *ZSet) Contents() *zset.Set { return z.set }
+func (z *ZSetHandle) Contents() *zset.Set { return z.set }
 
 // Expect makes the set large if n members alone are too many for a small one,
 // as Redis does before it looks at them. If the key is absent, a Put must follow.
-func (z *ZSet) Expect(n int) {
+func (z *ZSetHandle) Expect(n int) {
 	if n > z.limits.Entries {
 		z.expand(0, 0)
 	}
 }
 
 // expand needs no undo, as a transaction edits a copy of a small set.
-func (z *ZSet) expand(n, length int) {
+func (z *ZSetHandle) expand(n, length int) {
 	if z.set.Small() {
 		z.set.Expand(n, length, z.e.Rand().Uint64())
 		z.changed().Add(effect.ZSetExpand).Int(int64(n)).Int(int64(length))
@@ -115,10 +108,10 @@ func (z *ZSet) expand(n, length int) {
 }
 
 // Put gives a score to member, whose place in the contents is p.
-func (z *ZSet) Put(p zset.Place, member string, score float64) {
+func (z *ZSetHandle) Put(p *zset.Place, member string, score float64) {
 	if !p.Found && !z.set.Admits(member, z.limits) {
 		z.expand(z.set.Len()+1, len(member))
-		p = z.set.Find(member)
+		*p = *z.set.Find(member)
 	}
 	z.undoTo(p, member)
 	z.set.Put(p, member, score)
@@ -126,7 +119,7 @@ func (z *ZSet) Put(p zset.Place, member string, score float64) {
 }
 
 // Remove deletes member, and reports whether it was there.
-func (z *ZSet) Remove(member string) bool {
+func (z *ZSetHandle) Remove(member string) bool {
 	p := z.set.Find(member)
 	if p.Found {
 		z.undoTo(p, member)
@@ -137,7 +130,7 @@ func (z *ZSet) Remove(member string) bool {
 }
 
 // undoTo arranges for an undo to leave member as p found it.
-func (z *ZSet) undoTo(p zset.Place, member string) {
+func (z *ZSetHandle) undoTo(p *zset.Place, member string) {
 	if !z.undoing() {
 		return
 	}
@@ -152,12 +145,17 @@ func (z *ZSet) undoTo(p zset.Place, member string) {
 }
 
 // RemoveRange deletes the members of a span.
-func (z *ZSet) RemoveRange(span zset.Span) {
+func (z *ZSetHandle) RemoveRange(span zset.Span) {
 	if span.Len() == 0 {
 		return
 	}
-	if z.undoing() {
-		set, removed := z.set, zset.Copy[zset.Entry](z.set, span, false)
+	switch {
+	case !z.undoing():
+	case span.Len() == 1:
+		entry := z.set.At(span.From)
+		z.undoTo(&zset.Place{Score: entry.Score, Found: true}, entry.Member)
+	default:
+		set, removed := z.set, z.set.Copy(nil, span, false)
 		z.onUndo(func() {
 			for _, entry := range removed {
 				set.Put(set.Find(entry.Member), entry.Member, entry.Score)
@@ -189,6 +187,7 @@ func (e *Edit) replayZSet(r *effect.Reader) error {
 	for more := true; more; more = r.NextInRun() {
 		switch a, b := r.Int[0], r.Int[1]; {
 		case r.Code == effect.ZSetPut && !math.IsNaN(r.Float) && len(r.Str[0]) <= MaxString:
+			z.set.TouchFor(r.Str[0], r.Float)
 			z.Put(z.set.Find(r.Str[0]), r.Str[0], r.Float)
 		case r.Code == effect.ZSetRemove:
 			z.Remove(r.Str[0])

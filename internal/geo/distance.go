@@ -17,17 +17,26 @@ func Distance(p, q Point) float64 {
 
 // distance is Distance for a caller that has the cosines of the latitudes.
 func distance(p, q Point, cosP, cosQ float64) float64 {
-	v := math.Sin((radians(q.Lon) - radians(p.Lon)) / 2)
+	v := sin((radians(q.Lon) - radians(p.Lon)) / 2)
 	if v == 0 {
 		return meridianDistance(p, q)
 	}
-	u := math.Sin((radians(q.Lat) - radians(p.Lat)) / 2)
+	u := sin((radians(q.Lat) - radians(p.Lat)) / 2)
 	return 2 * earthRadius * asin(math.Sqrt(float64(u*u)+float64(cosP*cosQ*v*v)))
 }
 
 // meridianDistance returns the metres between the latitudes of two points.
 func meridianDistance(p, q Point) float64 {
 	return earthRadius * math.Abs(radians(q.Lat)-radians(p.Lat))
+}
+
+// sin is math.Sin. Up to 1/16 it sums Taylor's series, as asin does, and as exactly.
+func sin(x float64) float64 {
+	if math.Abs(x) > 1.0/16 {
+		return math.Sin(x)
+	}
+	s := x * x
+	return x - x*s*(1.0/6-s*(1.0/120-s*(1.0/5040-s*(1.0/362880))))
 }
 
 // asin is math.Asin for x >= 0. Up to 1/16, which is 800 km, it sums Taylor's

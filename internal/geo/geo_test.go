@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/ember/ember/internal/radix"
 )
 
 // The expected values in this file are Redis 8.8's replies.
@@ -52,6 +54,7 @@ func TestDistance(t *testing.T) {
 	assert.InDelta(t, math.Pi*earthRadius, Distance(Point{-90, 10}, Point{90, -10}), 1)
 	for x := 1e-9; x < 1; x *= 1.1 {
 		assert.InEpsilon(t, math.Asin(x), asin(x), 1e-14)
+		assert.InEpsilon(t, math.Sin(-x), sin(-x), 3e-16)
 	}
 }
 
@@ -90,14 +93,14 @@ func TestRunsHoldEachPointOfTheAreaOnce(t *testing.T) {
 func TestLeastAgreesWithSorting(t *testing.T) {
 	r := rand.New(rand.NewPCG(7, 8))
 	for size := range 200 {
-		results, keys := make([]Ranked, size), make([]float64, size)
+		results, keys := make([]radix.Item, size), make([]float64, size)
 		for i := range results {
 			keys[i] = float64(r.IntN(1 + size%30))
-			results[i] = Ranked{keys[i], i}
+			results[i] = radix.Item{Key: radix.Float(keys[i]), Index: i}
 		}
 		n, sorted, seen := r.IntN(size+1), slices.Sorted(slices.Values(keys)), map[int]bool{}
 		for i, result := range Least(results, n) {
-			require.Equal(t, [2]float64{sorted[i], sorted[i]}, [2]float64{result.Key, keys[result.Index]})
+			require.Equal(t, sorted[i], keys[result.Index])
 			seen[result.Index] = true
 		}
 		require.Len(t, seen, n)

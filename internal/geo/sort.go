@@ -2,44 +2,27 @@ package geo
 
 import (
 	"math/bits"
-	"slices"
-)
 
-// A Ranked is a search's result, as far as sorting goes.
-type Ranked struct {
-	Key   float64 // the distance, negated for farthest first
-	Index int     // the order in which it was found
-}
+	"github.com/ember/ember/internal/radix"
+)
 
 // Least returns the n results with the least keys, in order. It reorders results.
 //
 // Members often share a position, so it matters how ties fall. When Redis keeps
 // every result, ties stay as they were found. Otherwise they fall as Bentley and
 // McIlroy's quicksort leaves them ("Engineering a Sort Function", 1993).
-func Least(results []Ranked, n int) []Ranked {
+func Least(results []radix.Item, n int) []radix.Item {
 	if n >= len(results) {
-		sortStably(results)
+		radix.Sort(results, len(results), radix.Order{})
 		return results
 	}
 	sortPrefix(results, n, 4*bits.Len(uint(len(results))))
 	return results[:n]
 }
 
-func sortStably(r []Ranked) {
-	slices.SortFunc(r, func(a, b Ranked) int {
-		switch {
-		case a.Key < b.Key:
-			return -1
-		case a.Key > b.Key:
-			return 1
-		}
-		return a.Index - b.Index
-	})
-}
-
 // sortPrefix puts the least n in their places. Running out of depth takes input
 // that was made to be slow, and then ties fall otherwise.
-func sortPrefix(r []Ranked, n, depth int) {
+func sortPrefix(r []radix.Item, n, depth int) {
 	switch {
 	case n <= 0:
 	case len(r) < 7:
@@ -49,7 +32,7 @@ func sortPrefix(r []Ranked, n, depth int) {
 			}
 		}
 	case depth == 0:
-		sortStably(r)
+		radix.Sort(r, n, radix.Order{})
 	default:
 		equal, greater := partition(r)
 		sortPrefix(r[:equal], n, depth-1)
@@ -59,7 +42,7 @@ func sortPrefix(r []Ranked, n, depth int) {
 
 // partition splits r around a pivot, and returns where the equal keys and the
 // greater ones start. Equal keys gather at both ends, and then move to the middle.
-func partition(r []Ranked) (equal, greater int) {
+func partition(r []radix.Item) (equal, greater int) {
 	swap := func(i, j int) { r[i], r[j] = r[j], r[i] }
 	swap(0, pivotOf(r))
 	pivot, last := r[0].Key, len(r)-1
@@ -94,7 +77,7 @@ func partition(r []Ranked) (equal, greater int) {
 }
 
 // pivotOf picks the middle, the median of three, or the median of three such medians.
-func pivotOf(r []Ranked) int {
+func pivotOf(r []radix.Item) int {
 	median := func(i, j, k int) int {
 		switch a, b, c := r[i].Key, r[j].Key, r[k].Key; {
 		case a < b && b < c, a >= b && b > c:

@@ -60,8 +60,8 @@ func (t *Table) Prefetch(keys []string) {
 		return
 	}
 	var b batch
-	for some := range slices.Chunk(keys, batchSize) {
-		b.lookUp(t, some)
+	for i := 0; i < len(keys); i += batchSize { // slices.Chunk would move keys to the heap
+		b.lookUp(t, keys[i:min(i+batchSize, len(keys))])
 	}
 }
 

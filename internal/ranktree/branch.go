@@ -31,34 +31,34 @@ type child struct {
 	leaf   leaf
 }
 
-func (b *branch) separator(i int) key { return key{b.scores[i], b.children[i].from} }
+func (b *branch) separator(i int) Entry { return Entry{b.children[i].from, b.scores[i]} }
 
 // separate returns the shortest key that sorts after left and not after right.
-func separate(left, right key) key {
-	if left.score != right.score {
-		return key{score: right.score}
+func separate(left, right Entry) Entry {
+	if left.Score != right.Score {
+		return Entry{Score: right.Score}
 	}
 	n := 0
-	for n < len(left.member) && left.member[n] == right.member[n] {
+	for n < len(left.Member) && left.Member[n] == right.Member[n] {
 		n++
 	}
-	return key{right.score, strings.Clone(right.member[:n+1])}
+	return Entry{strings.Clone(right.Member[:n+1]), right.Score}
 }
 
 // find returns the child where k belongs.
-func (b *branch) find(k key) (i int) {
+func (b *branch) find(k Entry) (i int) {
 	scores := b.scores[1:]
 	for j := stride - 1; j < len(scores); j += stride {
-		i += stride * one(scores[j] < k.score)
+		i += stride * one(scores[j] < k.Score)
 	}
 	for _, score := range scores[i:min(i+stride-1, len(scores))] {
-		i += one(score < k.score)
+		i += one(score < k.Score)
 	}
-	if i == len(scores) || scores[i] != k.score {
+	if i == len(scores) || scores[i] != k.Score {
 		return i
 	}
 	for end := len(scores); i < end; {
-		if mid := (i + end) / 2; scores[mid] == k.score && b.children[mid+1].from <= k.member {
+		if mid := (i + end) / 2; scores[mid] == k.Score && b.children[mid+1].from <= k.Member {
 			i = mid + 1
 		} else {
 			end = mid
@@ -67,57 +67,48 @@ func (b *branch) find(k key) (i int) {
 	return i
 }
 
-// locate returns the child that holds the given rank, and the rank within it.
-func (b *branch) locate(rank int) (i, within int) {
-	for rank >= b.counts[i] {
-		rank -= b.counts[i]
-		i++
+// locate returns the child that holds a rank among the n entries under b, and the rank within it.
+func (b *branch) locate(rank, n int) (i, within int) {
+	counts := b.counts
+	if rank > n/2 {
+		for i, rank = len(counts), rank-n; rank < 0; rank += counts[i] {
+			i--
+		}
+		return i, rank
+	}
+	for ; rank >= counts[i]; i++ {
+		rank -= counts[i]
 	}
 	return i, rank
 }
 
-func (b *branch) ascend(from, to int, yield func(string, float64) bool) bool {
-	i, start := b.locate(from)
-	for left := to - from; left > 0; i, start = i+1, 0 {
-		c, end := &b.children[i], min(b.counts[i], start+left)
-		left -= end - start
-		if c.branch != nil {
-			if !c.branch.ascend(start, end, yield) {
-				return false
-			}
-			continue
+// read fills entries from a rank on, among the n entries under b.
+func (b *branch) read(entries []Entry, from, n int) {
+	for i, start := b.locate(from, n); len(entries) > 0; i, start = i+1, 0 {
+		some := entries[:min(len(entries), b.counts[i]-start)]
+		if c := &b.children[i]; c.branch != nil {
+			c.branch.read(some, start, b.counts[i])
+		} else {
+			c.leaf.read(some, start)
 		}
-		for j := start; j < end; j++ {
-			if !yield(c.leaf.member(j), c.leaf.score(j)) {
-				return false
-			}
-		}
+		entries = entries[len(some):]
 	}
-	return true
 }
 
-func (b *branch) descend(from, to int, yield func(string, float64) bool) bool {
-	i, last := b.locate(to - 1)
-	for left := to - from; left > 0; i-- {
-		c, end := &b.children[i], b.counts[i]
-		if left == to-from {
-			end = last + 1
-		}
-		start := max(0, end-left)
-		left -= end - start
-		if c.branch != nil {
-			if !c.branch.descend(start, end, yield) {
-				return false
-			}
-			continue
-		}
-		for j := end - 1; j >= start; j-- {
-			if !yield(c.leaf.member(j), c.leaf.score(j)) {
-				return false
-			}
-		}
+// first returns the first leaf under c.
+func (c *child) first() *leaf {
+	for c.branch != nil {
+		c = &c.branch.children[0]
 	}
-	return true
+	return &c.leaf
+}
+
+// last returns the last leaf under c.
+func (c *child) last() *leaf {
+	for c.branch != nil {
+		c = &c.branch.children[len(c.branch.children)-1]
+	}
+	return &c.leaf
 }
 
 // size returns the heap bytes of the node and its slices, but not of what its

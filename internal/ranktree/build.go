@@ -1,48 +1,26 @@
 package ranktree
 
-import "iter"
-
 // Build returns a tree of the given entries, which must be distinct and in
 // order. It takes linear time, and allocates each node once, at its final size.
-func Build(entries iter.Seq2[string, float64]) *Tree {
-	t := new(Tree)
-	var (
-		level   branch // all nodes of one height, as if under a single parent
-		last    key
-		filling = newLeaf(0, maxLeafBytes)
-	)
-	add := func(l leaf) {
-		var separator key
-		if t.n > 0 {
-			separator = separate(last, l.key(0))
+func Build(entries []Entry) *Tree {
+	t := &Tree{n: len(entries)}
+	var level branch // all nodes of one height, as if under a single parent
+	for from, to := 0, 0; from < len(entries); from = to {
+		bytes := entrySize(entries[from].Member)
+		for to++; to < min(from+maxEntries, len(entries)) && bytes+entrySize(entries[to].Member) <= maxLeafBytes; to++ {
+			bytes += entrySize(entries[to].Member)
 		}
-		c := child{from: separator.member, leaf: l}
-		level.push(separator.score, l.len(), c)
-		last = l.key(l.len() - 1)
-		t.n += l.len()
+		var separator Entry
+		if from > 0 {
+			separator = separate(entries[from-1], entries[from])
+		}
+		c := child{from: separator.Member, leaf: newLeaf(0, bytes)}
+		for i, e := range entries[from:to] {
+			c.leaf.insert(i, e)
+		}
+		level.push(separator.Score, to-from, c)
 		t.size += c.size()
 	}
-	flush := func() {
-		if filling.n > 0 {
-			add(filling.copy(0, 0))
-			filling.n, filling.tail = 0, 0
-		}
-	}
-	for member, score := range entries {
-		bytes := entrySize(member)
-		if !filling.admits(bytes) {
-			flush()
-		}
-		if bytes <= maxLeafBytes {
-			filling.insert(filling.len(), key{score, member})
-			continue
-		}
-		alone := newLeaf(0, bytes)
-		alone.insert(0, key{score, member})
-		add(alone)
-	}
-	flush()
-
 	for len(level.children) > maxChildren {
 		level = t.parentsOf(&level)
 	}

@@ -27,7 +27,7 @@ type checker struct {
 	gen       uint64
 	height    int
 	seen      int
-	last      key
+	last      Entry
 	separated bool // last is a separator, which the next entry may equal
 }
 
@@ -72,13 +72,13 @@ func (c *checker) leaf(l *leaf, depth int) error {
 	}
 	live := 0
 	for i := range l.len() {
-		k := l.key(i)
+		k := l.entry(i)
 		if inOrder := c.seen == 0 || c.last.less(k) || c.separated && c.last == k; !inOrder {
 			return errors.New("entries out of order")
 		}
 		c.last, c.separated = k, false
 		c.seen++
-		live += entrySize(k.member)
+		live += entrySize(k.Member)
 	}
 	if live != l.live() {
 		return errors.New("wrong count of a leaf's bytes")

@@ -38,7 +38,7 @@ func (t *Tree) ownChild(b *branch, i int) *branch {
 }
 
 // link adds c, whose bytes are already counted, as child i.
-func (t *Tree) link(b *branch, i int, separator key, count int, c child) {
+func (t *Tree) link(b *branch, i int, separator Entry, count int, c child) {
 	t.size -= b.size()
 	b.scores = slices.Insert(b.scores, i, 0)
 	b.counts = slices.Insert(b.counts, i, count)
@@ -57,15 +57,15 @@ func (t *Tree) unlink(b *branch, from, to int) {
 	b.children = slices.Delete(b.children, from, to)
 }
 
-func (t *Tree) setSeparator(b *branch, i int, k key) {
+func (t *Tree) setSeparator(b *branch, i int, k Entry) {
 	c := &b.children[i]
-	t.size += heap.Size(len(k.member)) - heap.Size(len(c.from))
-	b.scores[i], c.from = k.score, k.member
+	t.size += heap.Size(len(k.Member)) - heap.Size(len(c.from))
+	b.scores[i], c.from = k.Score, k.Member
 }
 
 // insert adds k under b, which it may leave with one child too many. last says
 // whether b is the last branch of its level.
-func (t *Tree) insert(b *branch, k key, last bool) {
+func (t *Tree) insert(b *branch, k Entry, last bool) {
 	i := b.find(k)
 	last = last && i == len(b.children)-1
 	b.counts[i]++
@@ -77,7 +77,7 @@ func (t *Tree) insert(b *branch, k key, last bool) {
 		}
 		return
 	}
-	l, bytes := &b.children[i].leaf, entrySize(k.member)
+	l, bytes := &b.children[i].leaf, entrySize(k.Member)
 	j, _ := l.find(k)
 	if !l.admits(bytes) {
 		t.splitLeaf(b, i, j, k, last)
@@ -88,8 +88,8 @@ func (t *Tree) insert(b *branch, k key, last bool) {
 }
 
 // splitLeaf inserts k at slot j of child i, which is full, and makes two leaves of it.
-func (t *Tree) splitLeaf(b *branch, i, j int, k key, last bool) {
-	old, bytes := &b.children[i].leaf, entrySize(k.member)
+func (t *Tree) splitLeaf(b *branch, i, j int, k Entry, last bool) {
+	old, bytes := &b.children[i].leaf, entrySize(k.Member)
 	var left, right leaf
 	switch n := old.len(); {
 	case n == 1:
@@ -113,7 +113,7 @@ func (t *Tree) splitLeaf(b *branch, i, j int, k key, last bool) {
 	t.replace(old, left)
 	b.counts[i] = left.len()
 	t.size += right.size()
-	t.link(b, i+1, separate(left.key(left.len()-1), right.key(0)), right.len(), child{leaf: right})
+	t.link(b, i+1, separate(left.entry(left.len()-1), right.entry(0)), right.len(), child{leaf: right})
 }
 
 // splitBranch makes two branches of child i, which the tree owns.
@@ -123,32 +123,29 @@ func (t *Tree) splitBranch(b *branch, i int) {
 	left := t.newBranch(old.scores[:half], old.counts[:half], old.children[:half])
 	right := t.newBranch(old.scores[half:], old.counts[half:], old.children[half:])
 	t.size -= old.size()
-	t.setSeparator(right, 0, key{})
+	t.setSeparator(right, 0, Entry{})
 	b.children[i].branch, b.counts[i] = left, sum(left.counts)
 	t.link(b, i+1, old.separator(half), sum(right.counts), child{branch: right})
 }
 
-func (t *Tree) delete(b *branch, k key) bool {
+func (t *Tree) delete(b *branch, k Entry) {
 	i := b.find(k)
 	if c := &b.children[i]; c.branch != nil {
-		if !t.delete(t.ownChild(b, i), k) {
-			return false
-		}
-	} else if j, found := c.leaf.find(k); !found {
-		return false
+		t.delete(t.ownChild(b, i), k)
 	} else if c.leaf.len() > 1 {
-		t.removeEntries(&c.leaf, j, j+1)
+		j := c.leaf.indexOf(k)
+		t.removeEntries(&c.leaf, j, j+1, recordSize(k.Member))
 	}
 	if b.counts[i]--; b.counts[i] == 0 {
 		t.unlink(b, i, i+1)
 	} else {
 		t.mend(b, i)
 	}
-	return true
 }
 
-func (t *Tree) deleteRange(b *branch, from, to int) {
-	first, start := b.locate(from)
+// deleteRange removes some of the total entries under b.
+func (t *Tree) deleteRange(b *branch, from, to, total int) {
+	first, start := b.locate(from, total)
 	i, left := first, to-from
 	if start > 0 {
 		n := min(left, b.counts[i]-start)
@@ -159,7 +156,9 @@ func (t *Tree) deleteRange(b *branch, from, to int) {
 	for ; left > 0 && left >= b.counts[end]; end++ {
 		left -= b.counts[end]
 	}
-	t.unlink(b, i, end)
+	if end > i {
+		t.unlink(b, i, end)
+	}
 	if left > 0 {
 		t.deleteWithin(b, i, 0, left)
 		t.mend(b, i)
@@ -171,12 +170,12 @@ func (t *Tree) deleteRange(b *branch, from, to int) {
 
 // deleteWithin removes some, but not all, of the entries of child i.
 func (t *Tree) deleteWithin(b *branch, i, from, to int) {
-	b.counts[i] -= to - from
 	if c := &b.children[i]; c.branch == nil {
-		t.removeEntries(&c.leaf, from, to)
+		t.removeEntries(&c.leaf, from, to, c.leaf.recordBytes(from, to))
 	} else {
-		t.deleteRange(t.ownChild(b, i), from, to)
+		t.deleteRange(t.ownChild(b, i), from, to, b.counts[i])
 	}
+	b.counts[i] -= to - from
 }
 
 // mend merges child i with a neighbour if it is under a quarter full and the

@@ -3,10 +3,10 @@ package ranktree
 import (
 	"encoding/binary"
 	"math"
-	"math/bits"
 	"unsafe"
 
 	"github.com/ember/ember/internal/heap"
+	"github.com/ember/ember/internal/relaxed"
 )
 
 const (
@@ -16,6 +16,9 @@ const (
 	maxLeafBytes = 8 << 10
 
 	slotSize = 12
+
+	longMember = 255
+	longHeader = 5
 
 	// stride is the step of the first pass of a search. Its loads do not depend
 	// on each other as a bisection's do, so their cache misses overlap.
@@ -27,7 +30,7 @@ const (
 //
 //	buf     | slot 0 | slot 1 | ... free ... | record | record |
 //	slot    score (8 bytes), distance of its record from the end of buf (4 bytes)
-//	record  length (uvarint), member
+//	record  length (1 byte; from 255 on, 255 and then 4 bytes), member
 //
 // Slots are in order; records are in order of arrival, and a deleted one stays
 // until the leaf is next copied.
@@ -40,7 +43,10 @@ type leaf struct {
 }
 
 func recordSize(member string) int {
-	return (bits.Len(uint(len(member))|1)+6)/7 + len(member)
+	if len(member) >= longMember {
+		return longHeader + len(member)
+	}
+	return 1 + len(member)
 }
 
 func entrySize(member string) int { return slotSize + recordSize(member) }
@@ -63,21 +69,48 @@ func (l *leaf) score(i int) float64 {
 	return math.Float64frombits(binary.LittleEndian.Uint64(l.buf[i*slotSize:]))
 }
 
-func (l *leaf) member(i int) string {
-	record := l.buf[len(l.buf)-int(binary.LittleEndian.Uint32(l.buf[i*slotSize+8:])):]
-	n, width := uint64(record[0]), 1
-	if n == 0 {
-		return "" // a view would point past the allocation
-	}
-	if n >= 0x80 {
-		n, width = binary.Uvarint(record)
-	}
-	// Sound because a record's bytes do not change until the tree's next write,
-	// which is as long as a view is promised to last.
-	return unsafe.String(&record[width], int(n))
+// rest returns the buffer from the record of slot i on.
+func (l *leaf) rest(i int) []byte {
+	return l.buf[len(l.buf)-int(binary.LittleEndian.Uint32(l.buf[i*slotSize+8:])):]
 }
 
-func (l *leaf) key(i int) key { return key{l.score(i), l.member(i)} }
+// memberIn returns the member of the record at the start of b.
+func memberIn(b []byte) string {
+	if b[0] == longMember {
+		return view(b[longHeader:][:binary.LittleEndian.Uint32(b[1:])])
+	}
+	return view(b[1:][:b[0]])
+}
+
+// view returns b as a string. That is sound because a record's bytes do not change
+// until the tree's next write, which is as long as a view is promised to last. An
+// empty slice never points past its buffer, as Go leaves such a pointer at the base.
+func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+func (l *leaf) member(i int) string { return memberIn(l.rest(i)) }
+
+func (l *leaf) entry(i int) Entry { return Entry{l.member(i), l.score(i)} }
+
+// read fills entries from slot i on.
+func (l *leaf) read(entries []Entry, i int) {
+	for j := range entries {
+		entries[j].Member, entries[j].Score = memberIn(l.rest(i+j)), l.score(i+j)
+	}
+}
+
+// recordBytes returns the size of the records of the slots from up to to.
+func (l *leaf) recordBytes(from, to int) (bytes int) {
+	for i := from; i < to; i++ {
+		bytes += recordSize(memberIn(l.rest(i)))
+	}
+	return bytes
+}
+
+// touch starts to fetch the slots, and the place of the next record.
+func (l *leaf) touch() {
+	relaxed.PrefetchAll(l.buf[:l.n*slotSize])
+	relaxed.PrefetchAll(l.buf[max(len(l.buf)-int(l.tail)-16, 0):][:1])
+}
 
 // below returns how many entries have less than a score.
 func (l *leaf) below(score float64) (i int) {
@@ -93,69 +126,77 @@ func (l *leaf) below(score float64) (i int) {
 
 // indexOf returns the slot of k, which is in the leaf. If no other entry has
 // its score, that saves the cache miss of reading the member.
-func (l *leaf) indexOf(k key) int {
-	i := l.below(k.score)
-	if i+1 < l.len() && l.score(i+1) == k.score {
+func (l *leaf) indexOf(k Entry) int {
+	i := l.below(k.Score)
+	if i+1 < l.len() && l.score(i+1) == k.Score {
 		i, _ = l.find(k)
 	}
 	return i
 }
 
 // find returns how many entries sort before k, and whether the next one is k.
-func (l *leaf) find(k key) (i int, found bool) {
-	i, n := l.below(k.score), l.len()
-	if i == n || l.score(i) != k.score {
+func (l *leaf) find(k Entry) (i int, found bool) {
+	i, n := l.below(k.Score), l.len()
+	if i == n || l.score(i) != k.Score {
 		return i, false
 	}
-	if first := l.member(i); first >= k.member {
-		return i, first == k.member
+	if first := l.member(i); first >= k.Member {
+		return i, first == k.Member
 	}
 	i++
 	for end := n; i < end; {
-		if mid := (i + end) / 2; l.score(mid) == k.score && l.member(mid) < k.member {
+		if mid := (i + end) / 2; l.score(mid) == k.Score && l.member(mid) < k.Member {
 			i = mid + 1
 		} else {
 			end = mid
 		}
 	}
-	return i, i < n && l.key(i) == k
+	return i, i < n && l.entry(i) == k
 }
 
 // insert puts k in slot i. There must be room.
-func (l *leaf) insert(i int, k key) {
-	l.tail += int32(recordSize(k.member))
+func (l *leaf) insert(i int, k Entry) {
+	size := recordSize(k.Member)
+	l.tail += int32(size)
 	record := l.buf[len(l.buf)-int(l.tail):]
-	copy(record[binary.PutUvarint(record, uint64(len(k.member))):], k.member)
+	if record[0] = byte(min(len(k.Member), longMember)); record[0] == longMember {
+		binary.LittleEndian.PutUint32(record[1:], uint32(len(k.Member)))
+	}
+	copy(record[size-len(k.Member):], k.Member)
 
 	slots := l.buf[i*slotSize : (l.len()+1)*slotSize]
-	copy(slots[slotSize:], slots)
-	binary.LittleEndian.PutUint64(slots, math.Float64bits(k.score))
+	if i < l.len() {
+		copy(slots[slotSize:], slots)
+	}
+	binary.LittleEndian.PutUint64(slots, math.Float64bits(k.Score))
 	binary.LittleEndian.PutUint32(slots[8:], uint32(l.tail))
 	l.n++
 }
 
-// remove takes out the slots from up to to.
-func (l *leaf) remove(from, to int) {
-	for i := from; i < to; i++ {
-		l.dead += int32(recordSize(l.member(i)))
-	}
+// remove takes out the slots from up to to, whose records have so many bytes.
+func (l *leaf) remove(from, to, bytes int) {
 	copy(l.buf[from*slotSize:], l.buf[to*slotSize:l.len()*slotSize])
 	l.n -= int32(to - from)
+	l.dead += int32(bytes)
 }
 
 // extend appends the entries from up to to of src. There must be room.
 func (l *leaf) extend(src *leaf, from, to int) {
-	for i := from; i < to; i++ {
-		l.insert(l.len(), src.key(i))
+	slots, tail := l.buf[l.n*slotSize:], int(l.tail)
+	copy(slots, src.buf[from*slotSize:to*slotSize])
+	for i := range to - from {
+		record := src.rest(from + i)
+		record = record[:recordSize(memberIn(record))]
+		tail += len(record)
+		copy(l.buf[len(l.buf)-tail:], record)
+		binary.LittleEndian.PutUint32(slots[i*slotSize+8:], uint32(tail))
 	}
+	l.n, l.tail = l.n+int32(to-from), int32(tail)
 }
 
 // slice returns a new leaf of the entries from up to to, with spare bytes free.
 func (l *leaf) slice(gen uint64, from, to, spare int) leaf {
-	for i := from; i < to; i++ {
-		spare += entrySize(l.member(i))
-	}
-	part := newLeaf(gen, spare)
+	part := newLeaf(gen, (to-from)*slotSize+l.recordBytes(from, to)+spare)
 	part.extend(l, from, to)
 	return part
 }
@@ -182,10 +223,10 @@ func (t *Tree) reserve(l *leaf, bytes int) {
 	}
 }
 
-// removeEntries takes some, but not all, of the entries out of l.
-func (t *Tree) removeEntries(l *leaf, from, to int) {
+// removeEntries takes some, but not all, of the entries out of l. Their records have so many bytes.
+func (t *Tree) removeEntries(l *leaf, from, to, bytes int) {
 	t.reserve(l, 0)
-	l.remove(from, to)
+	l.remove(from, to, bytes)
 	if l.live() < len(l.buf)/3 {
 		t.replace(l, l.copy(t.gen, 0))
 	}

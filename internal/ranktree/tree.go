@@ -11,7 +11,7 @@
 //
 // It leaves the textbook in three places.
 //
-// Leaves are not chained, because a chain cannot be copied on write. A walk
+// Leaves are not chained, because a chain cannot be copied on write. A read
 // recurses from the root instead, which costs one call per leaf.
 //
 // A node's memory follows its contents and not its greatest fan-out, so a
@@ -28,8 +28,7 @@
 package ranktree
 
 import (
-	"iter"
-	"math"
+	"sort"
 	"unsafe"
 
 	"github.com/ember/ember/internal/heap"
@@ -63,7 +62,7 @@ func (t *Tree) Insert(score float64, member string) {
 		t.root = t.newBranch([]float64{0}, []int{0}, []child{{}})
 	}
 	t.root = t.own(t.root)
-	t.insert(t.root, key{score, member}, true)
+	t.insert(t.root, Entry{member, score}, true)
 	t.n++
 	if len(t.root.children) > maxChildren {
 		t.root = t.newBranch([]float64{0}, []int{t.n}, []child{{branch: t.root}})
@@ -71,18 +70,12 @@ func (t *Tree) Insert(score float64, member string) {
 	}
 }
 
-// Delete removes a pair and reports whether it was present.
-func (t *Tree) Delete(score float64, member string) bool {
-	if t.root == nil {
-		return false
-	}
+// Delete removes a pair, which must be present.
+func (t *Tree) Delete(score float64, member string) {
 	t.root = t.own(t.root)
-	if !t.delete(t.root, key{score, member}) {
-		return false
-	}
+	t.delete(t.root, Entry{member, score})
 	t.n--
 	t.lowerRoot()
-	return true
 }
 
 // DeleteRange removes the entries of rank from up to, but not including, to.
@@ -92,7 +85,7 @@ func (t *Tree) DeleteRange(from, to int) {
 		return
 	}
 	t.root = t.own(t.root)
-	t.deleteRange(t.root, from, to)
+	t.deleteRange(t.root, from, to, t.n)
 	t.n -= to - from
 	t.lowerRoot()
 }
@@ -109,24 +102,24 @@ func (t *Tree) lowerRoot() {
 	}
 }
 
-// Rank returns how many entries sort before the pair, which need not be present.
-func (t *Tree) Rank(score float64, member string) int {
+// Rank returns how many entries sort before the pair, and whether it is present.
+func (t *Tree) Rank(score float64, member string) (rank int, found bool) {
 	if t.root == nil {
-		return 0
+		return 0, false
 	}
-	l, before := t.leafOf(key{score, member})
-	i, _ := l.find(key{score, member})
-	return before + i
+	l, before := t.leafOf(Entry{member, score})
+	i, found := l.find(Entry{member, score})
+	return before + i, found
 }
 
 // RankOf is a faster Rank for a pair that is present.
 func (t *Tree) RankOf(score float64, member string) int {
-	l, before := t.leafOf(key{score, member})
-	return before + l.indexOf(key{score, member})
+	l, before := t.leafOf(Entry{member, score})
+	return before + l.indexOf(Entry{member, score})
 }
 
 // leafOf returns the leaf where k belongs, and the number of entries before it.
-func (t *Tree) leafOf(k key) (l *leaf, before int) {
+func (t *Tree) leafOf(k Entry) (l *leaf, before int) {
 	for b := t.root; ; {
 		i := b.find(k)
 		before += sum(b.counts[:i])
@@ -137,53 +130,61 @@ func (t *Tree) leafOf(k key) (l *leaf, before int) {
 	}
 }
 
-// RankAbove returns how many entries have at most the given score.
-func (t *Tree) RankAbove(score float64) int {
-	if math.IsInf(score, 1) {
-		return t.n
+// ScoreRank returns how many entries have less than a score.
+func (t *Tree) ScoreRank(score float64) int {
+	if t.root == nil {
+		return 0
 	}
-	return t.Rank(math.Nextafter(score, math.Inf(1)), "")
+	l, before := t.leafOf(Entry{Score: score})
+	return before + l.below(score)
 }
 
-// At returns the entry of the given rank, which must be below Len.
-func (t *Tree) At(rank int) (member string, score float64) {
-	for b := t.root; ; {
-		var i int
-		i, rank = b.locate(rank)
+// MemberRank returns how many members sort before member, if all are in order whatever
+// their scores. Separators are no help with that, so it reads from many leaves.
+func (t *Tree) MemberRank(member string) (rank int) {
+	for b := t.root; b != nil; {
+		i := sort.Search(len(b.children)-1, func(i int) bool { return b.children[i+1].first().member(0) >= member })
+		rank += sum(b.counts[:i])
 		c := &b.children[i]
 		if b = c.branch; b == nil {
-			return c.leaf.member(rank), c.leaf.score(rank)
+			rank += sort.Search(c.leaf.len(), func(i int) bool { return c.leaf.member(i) >= member })
+		}
+	}
+	return rank
+}
+
+// Scores returns the least and the greatest score of a tree that is not empty.
+func (t *Tree) Scores() (least, greatest float64) {
+	root := child{branch: t.root}
+	last := root.last()
+	return root.first().score(0), last.score(last.len() - 1)
+}
+
+// Touch starts to fetch what an edit of the pair will need of its leaf, and does not wait for it.
+func (t *Tree) Touch(score float64, member string) {
+	for b := t.root; b != nil; {
+		c := &b.children[b.find(Entry{member, score})]
+		if b = c.branch; b == nil {
+			c.leaf.touch()
 		}
 	}
 }
 
-// Ascend yields the entries of rank from up to, but not including, to.
-// It needs 0 <= from <= to <= Len.
-func (t *Tree) Ascend(from, to int) iter.Seq2[string, float64] {
-	return func(yield func(string, float64) bool) {
-		if from < to {
-			t.root.ascend(from, to, yield)
-		}
+// Read fills entries with those from a rank on. There must be so many.
+func (t *Tree) Read(entries []Entry, from int) {
+	if len(entries) > 0 {
+		t.root.read(entries, from, t.n)
 	}
 }
 
-// Descend yields the same entries as Ascend, last first.
-func (t *Tree) Descend(from, to int) iter.Seq2[string, float64] {
-	return func(yield func(string, float64) bool) {
-		if from < to {
-			t.root.descend(from, to, yield)
-		}
-	}
+// An Entry is a member with its score.
+type Entry struct {
+	Member string
+	Score  float64
 }
 
-// key is a pair as the tree orders it.
-type key struct {
-	score  float64
-	member string
-}
-
-func (k key) less(o key) bool {
-	return k.score < o.score || k.score == o.score && k.member < o.member
+func (k Entry) less(o Entry) bool {
+	return k.Score < o.Score || k.Score == o.Score && k.Member < o.Member
 }
 
 func sum(counts []int) (total int) {

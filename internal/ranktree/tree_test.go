@@ -2,7 +2,6 @@ package ranktree
 
 import (
 	"fmt"
-	"iter"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -20,81 +19,72 @@ import (
 // modelled is a tree with the google/btree that it must agree with.
 type modelled struct {
 	tree  *Tree
-	model *btree.BTreeG[key]
+	model *btree.BTreeG[Entry]
 }
 
-func (m modelled) keys() []key {
-	keys := make([]key, 0, m.model.Len())
-	m.model.Ascend(func(k key) bool { keys = append(keys, k); return true })
+func (m modelled) keys() []Entry {
+	keys := make([]Entry, 0, m.model.Len())
+	m.model.Ascend(func(k Entry) bool { keys = append(keys, k); return true })
 	return keys
 }
 
-func collect(entries iter.Seq2[string, float64]) (keys []key) {
-	for member, score := range entries {
-		keys = append(keys, key{score, member})
-	}
-	return keys
+func read(tree *Tree, from, to int) []Entry {
+	entries := make([]Entry, to-from)
+	tree.Read(entries, from)
+	return entries
 }
 
-func entriesOf(keys []key) iter.Seq2[string, float64] {
-	return func(yield func(string, float64) bool) {
-		for _, k := range keys {
-			if !yield(k.member, k.score) {
-				return
-			}
-		}
-	}
-}
-
-func (m modelled) verify(t *testing.T, r *rand.Rand, draw func(*rand.Rand) key) {
+func (m modelled) verify(t *testing.T, r *rand.Rand, draw func(*rand.Rand) Entry) {
 	t.Helper()
 	require.NoError(t, m.tree.Check())
 	keys := m.keys()
 	require.Equal(t, len(keys), m.tree.Len())
-	require.True(t, slices.Equal(keys, collect(m.tree.Ascend(0, len(keys)))))
+	require.True(t, slices.Equal(keys, read(m.tree, 0, len(keys))))
 	for range 20 {
 		k := draw(r)
-		require.Equal(t, sort.Search(len(keys), func(i int) bool { return !keys[i].less(k) }), m.tree.Rank(k.score, k.member))
-		require.Equal(t, sort.Search(len(keys), func(i int) bool { return keys[i].score > k.score }), m.tree.RankAbove(k.score))
+		m.tree.Touch(k.Score, k.Member)
+		rank, found := m.tree.Rank(k.Score, k.Member)
+		require.Equal(t, sort.Search(len(keys), func(i int) bool { return !keys[i].less(k) }), rank)
+		require.Equal(t, m.model.Has(k), found)
+		require.Equal(t, sort.Search(len(keys), func(i int) bool { return keys[i].Score >= k.Score }), m.tree.ScoreRank(k.Score))
 		if len(keys) == 0 {
 			continue
 		}
+		least, greatest := m.tree.Scores()
+		require.Equal(t, [2]float64{keys[0].Score, keys[len(keys)-1].Score}, [2]float64{least, greatest})
+		if least == greatest {
+			require.Equal(t, rank, m.tree.MemberRank(k.Member))
+		}
 		from := r.IntN(len(keys))
-		member, score := m.tree.At(from)
-		require.Equal(t, keys[from], key{score, member})
-		require.Equal(t, from, m.tree.RankOf(score, member))
-
+		require.Equal(t, from, m.tree.RankOf(keys[from].Score, keys[from].Member))
 		to := min(len(keys), from+r.IntN(300))
-		require.True(t, slices.Equal(keys[from:to], collect(m.tree.Ascend(from, to))))
-		backward := collect(m.tree.Descend(from, to))
-		slices.Reverse(backward)
-		require.True(t, slices.Equal(keys[from:to], backward))
+		require.True(t, slices.Equal(keys[from:to], read(m.tree, from, to)))
 	}
 }
 
 func TestAgreesWithBTree(t *testing.T) {
 	edges := []float64{math.Inf(-1), -1, math.Copysign(0, -1), 0, 5e-324, math.MaxFloat64, math.Inf(1)}
 	now := 0
-	shapes := map[string]func(*rand.Rand) key{
-		"distinct scores": func(r *rand.Rand) key { return key{float64(r.IntN(30000)), "m"} },
-		"one score":       func(r *rand.Rand) key { return key{0, fmt.Sprint(r.IntN(30000))} },
-		"rising scores": func(r *rand.Rand) key {
+	shapes := map[string]func(*rand.Rand) Entry{
+		"distinct scores": func(r *rand.Rand) Entry { return Entry{"m", float64(r.IntN(30000))} },
+		"one score":       func(r *rand.Rand) Entry { return Entry{fmt.Sprint(r.IntN(30000)), 0} },
+		"rising scores": func(r *rand.Rand) Entry {
 			now++
-			return key{float64(now - r.IntN(3)*r.IntN(2)), "m"}
+			return Entry{"m", float64(now - r.IntN(3)*r.IntN(2))}
 		},
-		"edge scores": func(r *rand.Rand) key {
-			return key{edges[r.IntN(len(edges))], fmt.Sprint(r.IntN(5000))[1:]}
+		"edge scores": func(r *rand.Rand) Entry {
+			return Entry{fmt.Sprint(r.IntN(5000))[1:], edges[r.IntN(len(edges))]}
 		},
 		// Few entries fill a leaf, which makes the tree tall.
-		"long members": func(r *rand.Rand) key {
+		"long members": func(r *rand.Rand) Entry {
 			n := r.IntN(9000)
-			return key{float64(n % 50), fmt.Sprint(n) + strings.Repeat("x", []int{0, 126, 3000, 9000}[n%4])}
+			return Entry{fmt.Sprint(n) + strings.Repeat("x", []int{0, 251, 3000, 9000}[n%4]), float64(n % 50)}
 		},
 	}
 	for name, draw := range shapes {
 		t.Run(name, func(t *testing.T) {
 			r := rand.New(rand.NewPCG(1, 2))
-			m := modelled{new(Tree), btree.NewG(8, key.less)}
+			m := modelled{new(Tree), btree.NewG(8, Entry.less)}
 			var frozen []modelled
 			for round := range 40 {
 				insertions := []int{95, 95, 50, 5}[round/5%4]
@@ -102,14 +92,15 @@ func TestAgreesWithBTree(t *testing.T) {
 					k := draw(r)
 					if r.IntN(100) >= insertions {
 						if m.tree.Len() > 0 && r.IntN(2) == 0 {
-							member, score := m.tree.At(r.IntN(m.tree.Len()))
-							k = key{score, strings.Clone(member)}
+							rank := r.IntN(m.tree.Len())
+							k = read(m.tree, rank, rank+1)[0]
+							k.Member = strings.Clone(k.Member)
 						}
-						if _, had := m.model.Delete(k); had != m.tree.Delete(k.score, k.member) {
-							t.Fatalf("Delete(%v) did not return %v", k, had)
+						if _, had := m.model.Delete(k); had {
+							m.tree.Delete(k.Score, k.Member)
 						}
 					} else if _, had := m.model.ReplaceOrInsert(k); !had {
-						m.tree.Insert(k.score, k.member)
+						m.tree.Insert(k.Score, k.Member)
 					}
 				}
 				switch keys := m.keys(); {
@@ -126,7 +117,7 @@ func TestAgreesWithBTree(t *testing.T) {
 						keys = slices.Delete(keys, from, to)
 					}
 				case round%13 == 0:
-					m.tree = Build(entriesOf(keys))
+					m.tree = Build(keys)
 				}
 				m.verify(t, r, draw)
 			}
@@ -137,36 +128,27 @@ func TestAgreesWithBTree(t *testing.T) {
 	}
 }
 
-func numbered(n int) []key {
-	keys := make([]key, n)
+func numbered(n int) []Entry {
+	keys := make([]Entry, n)
 	for i := range keys {
-		keys[i] = key{float64(i / 3), fmt.Sprintf("member:%09d", i)}
+		keys[i] = Entry{fmt.Sprintf("member:%09d", i), float64(i / 3)}
 	}
 	return keys
 }
 
 func TestDeleteRangeAcrossThreeLevels(t *testing.T) {
 	keys := numbered(maxEntries*maxChildren*maxChildren + 1)
-	whole, n := Build(entriesOf(keys)), len(keys)
+	whole, n := Build(keys), len(keys)
 	for _, cut := range [][2]int{{0, n}, {1, n}, {0, n - 1}, {1, n - 1}, {4096, n - 4097}, {100, n - 5000}} {
 		tree := whole.Clone()
 		tree.DeleteRange(cut[0], cut[1])
 		require.NoError(t, tree.Check())
-		require.True(t, slices.Equal(slices.Concat(keys[:cut[0]], keys[cut[1]:]), collect(tree.Ascend(0, tree.Len()))))
+		require.True(t, slices.Equal(slices.Concat(keys[:cut[0]], keys[cut[1]:]), read(tree, 0, tree.Len())))
 	}
 	require.NoError(t, whole.Check())
 }
 
-func TestWalksStopWhenAsked(t *testing.T) {
-	tree := Build(entriesOf(numbered(5000)))
-	for _, walk := range []iter.Seq2[string, float64]{tree.Ascend(0, 5000), tree.Descend(0, 5000)} {
-		calls := 0
-		walk(func(string, float64) bool { calls++; return calls < 100 })
-		assert.Equal(t, 100, calls)
-	}
-}
-
-func shuffled(n int) []key {
+func shuffled(n int) []Entry {
 	keys := numbered(n)
 	rand.New(rand.NewPCG(3, 4)).Shuffle(n, func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
 	return keys
@@ -176,13 +158,13 @@ func TestSizeFollowsTheHeap(t *testing.T) {
 	keys := shuffled(100_000)
 	before, tree := heaptest.Live(), new(Tree)
 	for _, k := range keys {
-		tree.Insert(k.score, k.member)
+		tree.Insert(k.Score, k.Member)
 	}
 	assert.InEpsilon(t, heaptest.Live()-before, tree.Size(), 0.03)
 	assert.Less(t, tree.Size(), int64(37*len(keys)))
 
 	for _, k := range keys[1000:] {
-		tree.Delete(k.score, k.member)
+		tree.Delete(k.Score, k.Member)
 	}
 	assert.Less(t, tree.Size(), int64(100*1000))
 }
@@ -193,7 +175,7 @@ func BenchmarkInsert(b *testing.B) {
 		if i%len(keys) == 0 {
 			tree = new(Tree)
 		}
-		tree.Insert(keys[i%len(keys)].score, keys[i%len(keys)].member)
+		tree.Insert(keys[i%len(keys)].Score, keys[i%len(keys)].Member)
 	}
 	b.ReportMetric(float64(tree.Size())/float64(tree.Len()), "B/member")
 }

@@ -74,3 +74,15 @@ func procPin() int
 
 //go:linkname procUnpin runtime.procUnpin
 func procUnpin()
+
+// PrefetchAll is Prefetch for every cache line of s.
+func PrefetchAll[T any](s []T) {
+	const line = 64
+	start, size := unsafe.Pointer(unsafe.SliceData(s)), len(s)*int(unsafe.Sizeof(s[0]))
+	for at := 0; at < size; at += line {
+		Prefetch(unsafe.Add(start, at))
+	}
+	if size > 0 {
+		Prefetch(unsafe.Add(start, size-1))
+	}
+}

@@ -92,14 +92,11 @@ func (m *maker) zset(members []string, scores []float64) (*zset.Set, error) {
 	if len(entries) > 1 && zset.Compare(entries[0], entries[1]) > 0 {
 		slices.Reverse(entries)
 	}
-	if !slices.IsSortedFunc(entries, zset.Compare) {
-		zset.Sort(entries)
-	}
 	if repeats(members, m.salts.Uint64()) {
 		return nil, errRepeated
 	}
 	limits := zset.Limits{Entries: m.packing.ZSetEntries, MemberBytes: m.packing.ZSetValue}
-	return zset.Build(zset.Values(entries), limits, m.salts.Uint64()), nil
+	return zset.Build(zset.Sorted(entries), limits, m.salts.Uint64()), nil
 }
 
 // repeats reports whether a string comes twice, which it finds through a table of indexes that is at most half full.

@@ -15,7 +15,6 @@ import (
 	"github.com/ember/ember/internal/hash"
 	"github.com/ember/ember/internal/keyspace"
 	"github.com/ember/ember/internal/rdb"
-	"github.com/ember/ember/internal/zset"
 )
 
 // WriteOptions say how a file is written.
@@ -122,7 +121,7 @@ func (w *writer) value(entry *keyspace.Entry) error {
 		}
 	case c.ZSet != nil:
 		w.ZSet(c.ZSet.Len())
-		for member, score := range c.ZSet.Walk(zset.Span{To: c.ZSet.Len()}, true) {
+		for member, score := range c.ZSet.Backward() {
 			w.Scored(member, score)
 		}
 	case c.Hash != nil:

@@ -1,16 +1,30 @@
 package zset
 
 import (
-	"iter"
 	"slices"
 	"strings"
 
 	"github.com/ember/ember/internal/hashtable"
+	"github.com/ember/ember/internal/radix"
 	"github.com/ember/ember/internal/ranktree"
 )
 
-// Sort puts entries in the order of a set.
-func Sort(entries []Entry) { slices.SortFunc(entries, Compare) }
+// Sorted returns entries in the order of a set: as they are if they have it, and else in a new slice.
+func Sorted(entries []Entry) []Entry {
+	if slices.IsSortedFunc(entries, Compare) {
+		return entries
+	}
+	order := slices.Grow(make([]radix.Item, 0, radix.Few), len(entries))
+	for i := range entries {
+		order = append(order, radix.Item{Key: radix.Float(entries[i].Score), Index: i})
+	}
+	radix.Sort(order, len(order), radix.Order{Text: func(i int) string { return entries[i].Member }})
+	sorted := make([]Entry, len(entries))
+	for i, item := range order {
+		sorted[i] = entries[item.Index]
+	}
+	return sorted
+}
 
 // Compare orders two entries by score, and then by member.
 func Compare(a, b Entry) int {
@@ -23,34 +37,27 @@ func Compare(a, b Entry) int {
 	return strings.Compare(a.Member, b.Member)
 }
 
-// Values yields each of the entries.
-func Values(entries []Entry) iter.Seq2[string, float64] {
-	return func(yield func(string, float64) bool) {
-		for _, e := range entries {
-			if !yield(e.Member, e.Score) {
-				return
-			}
-		}
-	}
-}
-
 // Build returns a set of entries that are distinct and in order, in linear
-// time. It is small if the limits allow. It walks the entries more than once.
-func Build(entries iter.Seq2[string, float64], limits Limits, salt uint64) *Set {
-	var n, longest int
+// time. It is small if the limits allow.
+func Build(entries []Entry, limits Limits, salt uint64) *Set {
+	var longest int
 	var text, bytes int64
-	for member := range entries {
-		n, longest = n+1, max(longest, len(member))
-		text, bytes = text+int64(len(member)), bytes+cost(member)
+	for _, e := range entries {
+		longest = max(longest, len(e.Member))
+		text, bytes = text+int64(len(e.Member)), bytes+exactCost(e.Member, e.Score)
 	}
+	n := len(entries)
 	if !limits.admit(n, longest, bytes) {
 		return newLarge(entries, n, int(text/int64(max(n, 1))), salt)
 	}
 	s := new(Set)
-	s.Reserve(entries)
-	for member, score := range entries {
+	if n > 0 {
+		s.small.Reserve(0, int(bytes))
+	}
+	for _, e := range entries {
 		var buf [scoreSize]byte
-		s.small.Append(member, string(encodeShort(&buf, score)))
+		s.small.PushBack(e.Member)
+		s.small.PushBack(string(encodeShort(&buf, e.Score)))
 	}
 	return s
 }
@@ -59,32 +66,38 @@ func Build(entries iter.Seq2[string, float64], limits Limits, salt uint64) *Set 
 // perhaps in reverse, to a set that starts small unless it was sized for them
 // all. So a -0 becomes 0 if it is added before the set turns large.
 func (s *Set) Slice(span Span, reverse, sized bool, limits Limits, salt uint64) *Set {
-	early := 0
-	if !sized || span.Len() <= limits.Entries {
-		for member := range s.Walk(span, reverse) {
-			if !limits.admit(early+1, len(member), 0) {
+	entries := slices.Grow(make([]Entry, 0, batchSize), span.Len())[:span.Len()]
+	s.Read(entries, span.From)
+	if !sized || len(entries) <= limits.Entries {
+		for i := range entries {
+			e := &entries[i]
+			if reverse {
+				e = &entries[len(entries)-1-i]
+			}
+			if !limits.admit(i+1, len(e.Member), 0) {
 				break
 			}
-			early++
+			if e.Score == 0 {
+				e.Score = 0
+			}
 		}
 	}
-	return Build(func(yield func(string, float64) bool) {
-		i := 0
-		s.walk(span, false, func(member string, score float64) bool {
-			if i++; score == 0 && (!reverse && i <= early || reverse && i > span.Len()-early) {
-				score = 0
-			}
-			return yield(member, score)
-		})
-	}, limits, salt)
+	return Build(entries, limits, salt)
 }
 
 // newLarge returns a large set of entries, with room for n members of about a length.
-func newLarge(entries iter.Seq2[string, float64], n, length int, salt uint64) *Set {
+func newLarge(entries []Entry, n, length int, salt uint64) *Set {
 	s := &Set{tree: ranktree.Build(entries), index: hashtable.New(salt, n, length+scoreSize)}
-	for member, score := range entries {
-		var buf [scoreSize]byte
-		s.index.Add(member, string(encode(&buf, score)))
+	var members [batchSize]string
+	for from := 0; from < len(entries); from += batchSize {
+		batch := entries[from:min(from+batchSize, len(entries))]
+		if s.uncached() {
+			s.index.Prefetch(membersOf(members[:], batch))
+		}
+		for _, e := range batch {
+			var buf [scoreSize]byte
+			s.index.Add(e.Member, string(encode(&buf, e.Score)))
+		}
 	}
 	return s
 }

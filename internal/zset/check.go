@@ -30,7 +30,7 @@ func (s *Set) Check() error {
 		if found, ok := s.Score(member); !ok || math.IsNaN(score) || math.Float64bits(found) != math.Float64bits(score) {
 			return fmt.Errorf("zset: %q is listed with %v but found with %v", member, score, found)
 		}
-		entry := Entry{member, score}
+		entry := Entry{Member: member, Score: score}
 		if last != nil && Compare(*last, entry) >= 0 {
 			return fmt.Errorf("zset: %q is out of order", member)
 		}

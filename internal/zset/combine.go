@@ -2,25 +2,10 @@ package zset
 
 import (
 	"cmp"
-	"iter"
 	"math"
+	"math/bits"
 	"slices"
-
-	"github.com/ember/ember/internal/hashtable"
 )
-
-// Scored is what can be combined: a *Set, or a plain set whose scores are all 1.
-type Scored interface {
-	Len() int
-	Score(member string) (score float64, ok bool)
-	All() iter.Seq2[string, float64]
-}
-
-// Source is one input of a union or intersection.
-type Source struct {
-	Scored
-	Weight float64
-}
 
 // Aggregate says how the weighted scores of one member are combined.
 type Aggregate uint8
@@ -65,82 +50,103 @@ func smallestFirst(sources []Source) {
 	slices.SortStableFunc(sources, func(a, b Source) int { return cmp.Compare(a.Len(), b.Len()) })
 }
 
-// Union returns the members of any source, in order. It reorders sources.
-func Union(sources []Source, a Aggregate, salt uint64) []Entry {
+// Union returns the members of any source, as views and in order. It reorders sources.
+func Union(sources []Source, a Aggregate) []Entry {
 	smallestFirst(sources)
-	totals := hashtable.New(salt, sources[len(sources)-1].Len(), scoreSize)
+	expected := 0
+	for _, source := range sources[max(len(sources)-2, 0):] {
+		expected += source.Len()
+	}
+	if expected == 0 {
+		return nil
+	}
+	totals := newTally(expected)
 	for _, source := range sources {
-		for member, score := range source.All() {
-			score = zeroIfNaN(a.weigh(score, source.Weight))
-			p := totals.Find(member)
-			if p.Found() {
-				score = a.fold(decode(p.Value()), score)
-			}
-			var buf [scoreSize]byte
-			totals.Put(p, member, string(encode(&buf, score)))
-		}
+		totals.addAll(source, a)
 	}
-	entries := make([]Entry, 0, totals.Len())
-	for member, score := range totals.All() {
-		entries = append(entries, Entry{member, decode(score)})
-	}
-	Sort(entries)
-	return entries
+	return Sorted(totals.entries)
 }
 
-// Common yields the members of every source, in no order. It reorders sources.
-func Common(sources []Source, a Aggregate) iter.Seq2[string, float64] {
-	smallestFirst(sources)
-	return func(yield func(string, float64) bool) {
-	members:
-		for member, score := range sources[0].All() {
-			total := zeroIfNaN(a.weigh(score, sources[0].Weight))
-			for _, other := range sources[1:] {
-				score, ok := other.Score(member)
-				if !ok {
-					continue members
-				}
-				total = a.fold(total, a.weigh(score, other.Weight))
-			}
-			if !yield(member, total) {
-				return
-			}
+// common returns those of a batch's members that the others have too, with all their scores folded in.
+func common(batch []Entry, others []Source, a Aggregate) []Entry {
+	var scores [batchSize]float64
+	for ; len(others) > 0 && len(batch) > 0; others = others[1:] {
+		found := others[0].lookUp(batch, &scores)
+		for left := found; left != 0; left &= left - 1 {
+			i := bits.TrailingZeros64(left)
+			batch[i].Score = a.fold(batch[i].Score, a.weigh(scores[i], others[0].Weight))
 		}
+		batch = keep(batch, found)
 	}
+	return batch
+}
+
+// keep keeps those entries of a batch whose bits are set, in place.
+func keep(batch []Entry, which uint64) []Entry {
+	n := 0
+	for which &= 1<<len(batch) - 1; which != 0; which &= which - 1 {
+		batch[n] = batch[bits.TrailingZeros64(which)]
+		n++
+	}
+	return batch[:n]
+}
+
+// gather appends batch to entries, of which there will be at most so many. It grows them faster than append would.
+func gather(entries, batch []Entry, most int) []Entry {
+	if need := len(entries) + len(batch); need > cap(entries) {
+		entries = append(make([]Entry, 0, max(need, min(4*len(entries), most))), entries...)
+	}
+	return append(entries, batch...)
 }
 
 // Intersection returns the members of every source, as views and in order. It reorders sources.
 func Intersection(sources []Source, a Aggregate) (entries []Entry) {
-	for member, score := range Common(sources, a) {
-		entries = append(entries, Entry{member, score})
+	smallestFirst(sources)
+	r := reader{source: sources[0]}
+	for batch := r.weighed(a); len(batch) > 0; batch = r.weighed(a) {
+		entries = gather(entries, common(batch, sources[1:], a), sources[0].Len())
 	}
-	Sort(entries)
-	return entries
+	return Sorted(entries)
+}
+
+// IntersectionLen returns how many members are in every source, or limit if that is less. It reorders sources.
+func IntersectionLen(sources []Source, limit int) (n int) {
+	smallestFirst(sources)
+	r := reader{source: sources[0]}
+	for batch := r.next(); len(batch) > 0; batch = r.next() {
+		if n += len(common(batch, sources[1:], Min)); n >= limit {
+			break
+		}
+	}
+	return min(n, limit)
 }
 
 // Difference returns the members of the first source that are in no other, as
-// views and in order. It ignores weights.
-func Difference(sources []Source, salt uint64) (entries []Entry) {
+// views and in order. It ignores weights, and reorders the other sources.
+func Difference(sources []Source) (entries []Entry) {
 	// Each member is looked up in every source that is larger than the first.
-	// The others are cheaper to merge once, and then take one lookup together.
-	first := sources[0]
-	var large []Source
-	merged := hashtable.New(salt, 0, 0)
-	for _, other := range sources[1:] {
-		if other.Len() >= first.Len() || len(sources) == 2 {
-			large = append(large, other)
-			continue
+	// Several others are cheaper to merge once, and then take one lookup together.
+	first, others := sources[0], sources[1:]
+	smallestFirst(others)
+	smaller, _ := slices.BinarySearchFunc(others, first.Len(), func(s Source, n int) int { return cmp.Compare(s.Len(), n) })
+	var merged tally
+	if smaller > 1 {
+		merged = newTally(others[smaller-1].Len())
+		for _, other := range others[:smaller] {
+			merged.addAll(other, Min)
 		}
-		for member := range other.All() {
-			merged.Add(member, "")
-		}
+		others = others[smaller:]
 	}
-	for member, score := range first.All() {
-		has := func(other Source) bool { _, ok := other.Score(member); return ok }
-		if (merged.Len() == 0 || !merged.Has(member)) && !slices.ContainsFunc(large, has) {
-			entries = append(entries, Entry{member, score})
+	var scores [batchSize]float64
+	r := reader{source: first}
+	for batch := r.next(); len(batch) > 0; batch = r.next() {
+		if len(merged.entries) > 0 {
+			batch = slices.DeleteFunc(batch, func(e Entry) bool { return merged.has(e.Member) })
 		}
+		for i := 0; i < len(others) && len(batch) > 0; i++ {
+			batch = keep(batch, ^others[i].lookUp(batch, &scores))
+		}
+		entries = gather(entries, batch, first.Len())
 	}
-	Sort(entries)
-	return entries
+	return Sorted(entries)
 }

@@ -2,8 +2,11 @@ package zset
 
 import (
 	"iter"
+	"math"
 	"math/rand/v2"
-	"sort"
+	"slices"
+
+	"github.com/ember/ember/internal/packed"
 )
 
 // Span is the ranks from From up to, but not including, To. One that is passed
@@ -15,77 +18,142 @@ func (s Span) Len() int { return s.To - s.From }
 
 // ScoreRank returns how many members have less than a score or, with orEqual, no more.
 func (s *Set) ScoreRank(score float64, orEqual bool) int {
-	switch {
-	case s.Small():
-		_, rank := s.seek(func(_ string, f float64) bool { return f < score || orEqual && f == score })
-		return rank
-	case orEqual:
-		return s.tree.RankAbove(score)
+	if orEqual {
+		if math.IsInf(score, 1) {
+			return s.Len()
+		}
+		score = math.Nextafter(score, math.Inf(1))
 	}
-	return s.tree.Rank(score, "")
+	if !s.Small() {
+		return s.tree.ScoreRank(score)
+	}
+	_, rank := s.seek(score, "")
+	return rank
 }
 
 // LexRank returns how many members sort before member or, with orEqual, not
 // after it. That makes sense if members are in order whatever their scores, as
 // they are when all scores are equal. Otherwise it returns some valid rank.
 func (s *Set) LexRank(member string, orEqual bool) int {
-	before := func(m string, _ float64) bool { return m < member || orEqual && m == member }
+	var rank int
+	var found bool
 	if s.Small() || s.Len() == 0 {
-		_, rank := s.seek(before)
-		return rank
+		for pos, n := packed.Pos(0), s.Len(); rank < n; rank++ {
+			var m string
+			if m, _, pos = s.small.NextPair(pos); m >= member {
+				found = m == member
+				break
+			}
+		}
+	} else if least, greatest := s.tree.Scores(); least == greatest {
+		rank, found = s.tree.Rank(least, member)
+	} else if rank, _, found = s.Rank(member); !found {
+		return s.tree.MemberRank(member)
 	}
-	_, least := s.tree.At(0)
-	if _, greatest := s.tree.At(s.Len() - 1); least != greatest {
-		return sort.Search(s.Len(), func(rank int) bool { return !before(s.tree.At(rank)) })
-	}
-	rank := s.tree.Rank(least, member)
-	if orEqual && s.index.Has(member) {
+	if found && orEqual {
 		rank++
 	}
 	return rank
 }
 
-// At returns the entry of a rank, which must be below Len.
-func (s *Set) At(rank int) (member string, score float64) {
-	if s.tree != nil {
-		return s.tree.At(rank)
+// Read fills entries with those from a rank on. There must be so many.
+func (s *Set) Read(entries []Entry, from int) {
+	switch {
+	case len(entries) == 0:
+	case s.tree != nil:
+		s.tree.Read(entries, from)
+	default:
+		s.readSmall(entries, s.small.Seek(2*from))
 	}
-	member, score, _ = s.next(s.small.Seek(2 * rank))
-	return member, score
 }
+
+// readSmall fills entries from a place in a small set on, and returns the place after them.
+func (s *Set) readSmall(entries []Entry, pos packed.Pos) packed.Pos {
+	for i := range entries {
+		var encoded string
+		entries[i].Member, encoded, pos = s.small.NextPair(pos)
+		entries[i].Score = decode(encoded)
+	}
+	return pos
+}
+
+// At returns the entry of a rank, which must be below Len.
+func (s *Set) At(rank int) Entry {
+	var one [1]Entry
+	s.Read(one[:], rank)
+	return one[0]
+}
+
+// views returns the entries of a span.
+func (s *Set) views(span Span) []Entry {
+	entries := make([]Entry, span.Len())
+	s.Read(entries, span.From)
+	return entries
+}
+
+// batchSize is how many entries are read at a time from a large set. A uint32 has a bit for each.
+const batchSize = 32
 
 // All yields every entry in order.
-func (s *Set) All() iter.Seq2[string, float64] { return s.Walk(Span{0, s.Len()}, false) }
+func (s *Set) All() iter.Seq2[string, float64] { return s.Walk(Span{0, s.Len()}) }
 
-// Walk yields the entries of a span, in order or in reverse.
-func (s *Set) Walk(span Span, reverse bool) iter.Seq2[string, float64] {
-	return func(yield func(string, float64) bool) { s.walk(span, reverse, yield) }
+// Walk yields the entries of a span in order.
+func (s *Set) Walk(span Span) iter.Seq2[string, float64] {
+	return func(yield func(string, float64) bool) { s.walk(span, yield) }
 }
 
-func (s *Set) walk(span Span, reverse bool, yield func(string, float64) bool) {
-	switch {
-	case span.Len() == 0:
-	case s.tree != nil && reverse:
-		s.tree.Descend(span.From, span.To)(yield)
-	case s.tree != nil:
-		s.tree.Ascend(span.From, span.To)(yield)
-	case reverse:
-		pos := s.small.Seek(2 * span.To)
-		for range span.Len() {
-			var member, score string
-			score, pos = s.small.Prev(pos)
-			if member, pos = s.small.Prev(pos); !yield(member, decode(score)) {
-				return
-			}
-		}
-	default:
+func (s *Set) walk(span Span, yield func(string, float64) bool) {
+	if span.Len() > 0 && s.tree == nil {
 		pos := s.small.Seek(2 * span.From)
 		for range span.Len() {
 			member, score, after := s.next(pos)
-			if !yield(member, score) {
+			if pos = after; !yield(member, score) {
 				return
 			}
-			pos = after
+		}
+		return
+	}
+	var buf [batchSize]Entry
+	for ; span.From < span.To; span.From += batchSize {
+		batch := buf[:min(batchSize, span.Len())]
+		s.tree.Read(batch, span.From)
+		for _, e := range batch {
+			if !yield(e.Member, e.Score) {
+				return
+			}
+		}
+	}
+}
+
+// Backward yields every entry, last first.
+func (s *Set) Backward() iter.Seq2[string, float64] {
+	return func(yield func(string, float64) bool) {
+		var buf [batchSize]Entry
+		for to := s.Len(); to > 0; to -= batchSize {
+			batch := buf[:min(batchSize, to)]
+			s.Read(batch, to-len(batch))
+			for _, e := range slices.Backward(batch) {
+				if !yield(e.Member, e.Score) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Between yields in order the entries whose scores are from lo up to, but not including, hi.
+func (s *Set) Between(lo, hi float64) iter.Seq2[string, float64] {
+	return func(yield func(string, float64) bool) {
+		if !s.Small() {
+			s.walk(Span{s.ScoreRank(lo, false), s.ScoreRank(hi, false)}, yield)
+			return
+		}
+		var pos packed.Pos
+		for range s.Len() {
+			member, score, after := s.next(pos)
+			if pos = after; score >= hi || score >= lo && !yield(member, score) {
+				return
+			}
 		}
 	}
 }

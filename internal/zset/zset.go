@@ -39,10 +39,7 @@ type Set struct {
 }
 
 // Entry is a member with its score.
-type Entry struct {
-	Member string
-	Score  float64
-}
+type Entry = ranktree.Entry
 
 // Limits say how far a set stays small.
 type Limits struct {
@@ -102,12 +99,19 @@ type Place struct {
 }
 
 // Find looks a member up, for reading and then [Set.Put] or [Set.Remove].
-func (s *Set) Find(member string) (p Place) {
+// It is inlined, so the place is filled in on the caller's stack and never copied.
+func (s *Set) Find(member string) *Place {
+	p := new(Place)
+	s.find(p, member)
+	return p
+}
+
+func (s *Set) find(p *Place, member string) {
 	switch {
 	case s == nil:
 	case s.tree != nil:
-		p.place = s.index.Find(member)
-		p.Score, p.Found = decode(p.place.Value()), p.place.Found()
+		place := s.index.Find(member)
+		p.Score, p.Found, p.place = decode(place.Value()), place.Found(), place
 	default:
 		var i int
 		if p.pos, i = s.small.Find(member, 2); i >= 0 {
@@ -115,13 +119,35 @@ func (s *Set) Find(member string) (p Place) {
 			p.Found = true
 		}
 	}
-	return p
 }
+
+// TouchFor starts on the cache misses of giving member a score, and does not wait.
+func (s *Set) TouchFor(member string, score float64) {
+	if s.uncached() {
+		s.index.Touch(member)
+		s.tree.Touch(score, member)
+	}
+}
+
+// Touch starts on a coming lookup of member, and does not wait.
+func (s *Set) Touch(member string) {
+	if s.uncached() {
+		s.index.Touch(member)
+	}
+}
+
+// uncached reports whether the set is so large that a lookup is likely to miss
+// the processor's caches. It then pays to start on several misses at once.
+func (s *Set) uncached() bool { return !s.Small() && s.tree.Len() >= 1<<16 }
 
 // Score returns a member's score.
 func (s *Set) Score(member string) (score float64, ok bool) {
-	p := s.Find(member)
-	return p.Score, p.Found
+	if s.Small() {
+		_, score, ok = s.Rank(member)
+		return score, ok
+	}
+	value, ok := s.index.Get(member)
+	return decode(value), ok
 }
 
 // Rank returns how many members come before member, and its score.
@@ -153,12 +179,16 @@ func (l Limits) admit(entries, longest int, bytes int64) bool {
 // cost returns the most that a member and its score add to a small set.
 func cost(member string) int64 { return int64(packed.Cost(len(member)) + packed.Cost(scoreSize)) }
 
+func exactCost(member string, score float64) int64 {
+	var buf [scoreSize]byte
+	return int64(packed.Cost(len(member)) + packed.Cost(len(encodeShort(&buf, score))))
+}
+
 // Reserve makes room in a small set for entries that are about to be put.
 func (s *Set) Reserve(entries iter.Seq2[string, float64]) {
 	var bytes int64
 	for member, score := range entries {
-		var buf [scoreSize]byte
-		bytes += int64(packed.Cost(len(member)) + packed.Cost(len(encodeShort(&buf, score))))
+		bytes += exactCost(member, score)
 	}
 	if bytes > 0 && bytes <= packed.MaxBytes {
 		s.small.Reserve(0, int(bytes))
@@ -167,24 +197,30 @@ func (s *Set) Reserve(entries iter.Seq2[string, float64]) {
 
 // Expand makes a small set large. Its hash table has a salt, and room for n
 // members of about a length.
-func (s *Set) Expand(n, length int, salt uint64) { *s = *newLarge(s.All(), n, length, salt) }
+func (s *Set) Expand(n, length int, salt uint64) {
+	*s = *newLarge(s.views(Span{0, s.Len()}), n, length, salt)
+}
 
 // Put gives a score to member, whose place is p.
-func (s *Set) Put(p Place, member string, score float64) {
+func (s *Set) Put(p *Place, member string, score float64) {
 	var buf [scoreSize]byte
 	if s.tree != nil {
 		s.index.Put(p.place, member, string(encode(&buf, score)))
 		if p.Found {
+			if s.uncached() {
+				s.tree.Touch(score, member)
+			}
 			s.tree.Delete(p.Score, member)
 		}
 		s.tree.Insert(score, member)
 		return
 	}
 	encoded := string(encodeShort(&buf, score))
-	before := func(m string, f float64) bool { return f < score || f == score && m < member }
 	pos := s.small.End()
-	if s.Len() > 0 && !before(s.At(s.Len()-1)) { // entries often come in order
-		pos, _ = s.seek(before)
+	if s.Len() > 0 { // entries often come in order
+		if last, f, _ := s.next(s.small.Skip(pos, -2)); f > score || f == score && last >= member {
+			pos, _ = s.seek(score, member)
+		}
 	}
 	if p.Found && (pos == p.pos || pos == s.small.Skip(p.pos, 2)) {
 		s.small.Replace(s.small.Skip(p.pos, 1), encoded)
@@ -201,7 +237,7 @@ func (s *Set) Put(p Place, member string, score float64) {
 }
 
 // Remove deletes member, which was found at p.
-func (s *Set) Remove(p Place, member string) {
+func (s *Set) Remove(p *Place, member string) {
 	if s.tree == nil {
 		s.small.Delete(p.pos, 2)
 		return
@@ -216,24 +252,52 @@ func (s *Set) RemoveRange(span Span) {
 		s.small.Delete(s.small.Seek(2*span.From), 2*span.Len())
 		return
 	}
-	for member := range s.tree.Ascend(span.From, span.To) {
-		s.index.Delete(member)
+	var buf [batchSize]string
+	for from := span.From; from < span.To; from += batchSize {
+		for _, member := range s.prefetchFrom(buf[:min(batchSize, span.To-from)], from) {
+			s.index.Delete(member)
+		}
 	}
+	n := s.Len()
 	s.tree.DeleteRange(span.From, span.To)
+
+	// What is popped is usually popped again, so look up the next few together.
+	if left := s.Len(); s.uncached() && left/batchSize != n/batchSize && (span.From == 0 || span.To == n) {
+		s.prefetchFrom(buf[:], min(span.From, left-batchSize))
+	}
+}
+
+// prefetchFrom fills members, a batch at most, from a rank on, and makes lookups of them faster.
+func (s *Set) prefetchFrom(members []string, rank int) []string {
+	if len(members) == 1 {
+		members[0] = s.At(rank).Member
+		return members
+	}
+	var entries [batchSize]Entry
+	s.tree.Read(entries[:len(members)], rank)
+	s.index.Prefetch(membersOf(members, entries[:len(members)]))
+	return members
+}
+
+// membersOf returns the members of entries, in buf.
+func membersOf(buf []string, entries []Entry) []string {
+	for i := range entries {
+		buf[i] = entries[i].Member
+	}
+	return buf[:len(entries)]
 }
 
 // next returns the entry after a place in a small set, and the place after that.
 func (s *Set) next(pos packed.Pos) (member string, score float64, after packed.Pos) {
-	member, pos = s.small.Next(pos)
-	encoded, after := s.small.Next(pos)
+	member, encoded, after := s.small.NextPair(pos)
 	return member, decode(encoded), after
 }
 
-// seek returns the place and rank of the first entry of a small set that is not before some point.
-func (s *Set) seek(before func(member string, score float64) bool) (pos packed.Pos, rank int) {
+// seek returns the place and rank of the first entry of a small set that is not before a pair.
+func (s *Set) seek(score float64, member string) (pos packed.Pos, rank int) {
 	for n := s.Len(); rank < n; rank++ {
-		member, score, after := s.next(pos)
-		if !before(member, score) {
+		m, encoded, after := s.small.NextPair(pos)
+		if f := decode(encoded); f > score || f == score && m >= member {
 			break
 		}
 		pos = after
@@ -271,7 +335,7 @@ func decode(encoded string) float64 {
 
 // Prefetch makes coming lookups of members faster.
 func (s *Set) Prefetch(members []string) {
-	if s.index != nil {
+	if s.uncached() {
 		s.index.Prefetch(members)
 	}
 }

@@ -15,19 +15,20 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ember/ember/internal/heap/heaptest"
+	"github.com/ember/ember/internal/set"
 )
 
 type model map[string]float64
 
 func (m model) sorted() []Entry {
 	entries := collect(maps.All(m))
-	Sort(entries)
+	slices.SortFunc(entries, Compare)
 	return entries
 }
 
 func (m model) count(is func(Entry) bool) (n int) {
 	for member, score := range m {
-		if is(Entry{member, score}) {
+		if is(Entry{Member: member, Score: score}) {
 			n++
 		}
 	}
@@ -37,7 +38,7 @@ func (m model) count(is func(Entry) bool) (n int) {
 func collect(all iter.Seq2[string, float64]) []Entry {
 	entries := []Entry{}
 	for member, score := range all {
-		entries = append(entries, Entry{member, score})
+		entries = append(entries, Entry{Member: member, Score: score})
 	}
 	return entries
 }
@@ -70,7 +71,7 @@ func TestAgreesWithModel(t *testing.T) {
 				frozen[s] = maps.Clone(m)
 				s = s.Clone()
 			case op == 1:
-				s = Build(Values(m.sorted()), limits, seed)
+				s = Build(m.sorted(), limits, seed)
 				require.Equal(t, len(m) <= limits.Entries, s.Small())
 			case op == 2:
 				s.RemoveRange(span)
@@ -94,16 +95,16 @@ func TestAgreesWithModel(t *testing.T) {
 			require.NoError(t, s.Check())
 			want := m.sorted()
 			require.Equal(t, want, collect(s.All()))
-			backward := collect(s.Walk(span, true))
+			require.Equal(t, want[span.From:span.To], collect(s.Walk(span)))
+			backward := collect(s.Backward())
 			slices.Reverse(backward)
-			require.Equal(t, want[span.From:span.To], backward)
+			require.Equal(t, want, backward)
 
 			member, score = draw()
 			rank, found, ok := s.Rank(member)
 			if _, has := m[member]; assert.Equal(t, has, ok) && ok {
-				require.Equal(t, want[rank], Entry{member, found})
-				at, _ := s.At(rank)
-				require.Equal(t, member, at)
+				require.Equal(t, want[rank], Entry{Member: member, Score: found})
+				require.Equal(t, want[rank], s.At(rank))
 			}
 			require.Equal(t, m.count(func(e Entry) bool { return e.Score < score }), s.ScoreRank(score, false))
 			require.Equal(t, m.count(func(e Entry) bool { return e.Score <= score }), s.ScoreRank(score, true))
@@ -122,7 +123,7 @@ func TestAgreesWithModel(t *testing.T) {
 func inBothForms(t *testing.T, test func(t *testing.T, build func(model) *Set)) {
 	for name, limits := range map[string]Limits{"small": {1000, 1000}, "large": {}} {
 		t.Run(name, func(t *testing.T) {
-			test(t, func(m model) *Set { return Build(Values(m.sorted()), limits, 1) })
+			test(t, func(m model) *Set { return Build(m.sorted(), limits, 1) })
 		})
 	}
 }
@@ -138,18 +139,18 @@ func TestCombine(t *testing.T) {
 	inBothForms(t, func(t *testing.T, build func(model) *Set) {
 		inf := math.Inf(1)
 		sources := func() []Source {
-			return []Source{{build(model{"a": 1, "b": 2, "c": inf}), 2}, {build(model{"b": 5, "c": inf}), -1}}
+			return []Source{{Sorted: build(model{"a": 1, "b": 2, "c": inf}), Weight: 2}, {Sorted: build(model{"b": 5, "c": inf}), Weight: -1}}
 		}
 		for a, want := range map[Aggregate]model{
 			Sum: {"a": 2, "b": -1, "c": 0}, Min: {"a": 2, "b": -5, "c": -inf},
 			Max: {"a": 2, "b": 4, "c": inf}, Count: {"a": 2, "b": 1, "c": 1},
 		} {
-			assert.Equal(t, want.sorted(), Union(sources(), a, 1))
+			assert.Equal(t, want.sorted(), Union(sources(), a))
 			delete(want, "a")
 			assert.Equal(t, want.sorted(), Intersection(sources(), a))
 		}
-		assert.Equal(t, []Entry{{"a", 1}}, Difference(sources(), 1))
-		assert.Equal(t, []Entry{{"a", 1}}, Difference(append(sources(), Source{Scored: (*Set)(nil)}), 1))
+		assert.Equal(t, model{"a": 1}.sorted(), Difference(sources()))
+		assert.Equal(t, model{"a": 1}.sorted(), Difference(append(sources(), Source{})))
 	})
 }
 
@@ -170,7 +171,7 @@ func TestSampleIsDistinctAndEven(t *testing.T) {
 func shuffled(n int) []Entry {
 	r, entries := rand.New(rand.NewPCG(1, 2)), make([]Entry, n)
 	for i := range entries {
-		entries[i] = Entry{fmt.Sprintf("member:%09d", i), r.Float64()}
+		entries[i] = Entry{Member: fmt.Sprintf("member:%09d", i), Score: r.Float64()}
 	}
 	return entries
 }
@@ -209,4 +210,53 @@ func BenchmarkRank(b *testing.B) {
 	for i := 0; b.Loop(); i++ {
 		s.Rank(entries[i%1000*1000+i/1000%1000].Member)
 	}
+}
+
+func TestCombineAgreesWithModel(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	for range 200 {
+		var sources []Source
+		union, seen, first := model{}, map[string]int{}, model{}
+		for k := range 1 + r.IntN(5) {
+			m, source := model{}, Source{Weight: float64(1 + r.IntN(3))}
+			if r.IntN(3) == 0 {
+				source.Plain = set.Empty(set.Hashtable, 0, 0, 1)
+			}
+			for range r.IntN(1 << r.IntN(11)) {
+				member := fmt.Sprint(r.IntN(400))
+				if m[member] = float64(r.IntN(50)); source.Plain != nil {
+					m[member] = 1
+					source.Plain.Add(member, set.Config{})
+				}
+			}
+			if source.Plain == nil {
+				source.Sorted = Build(m.sorted(), Limits{128, 64}, 1)
+			}
+			if sources = append(sources, source); k == 0 {
+				first = m
+			}
+			for member, score := range m {
+				union[member] += score * source.Weight
+				seen[member]++
+			}
+		}
+		inter := maps.Clone(union)
+		maps.DeleteFunc(inter, func(member string, _ float64) bool { return seen[member] < len(sources) })
+		maps.DeleteFunc(first, func(member string, _ float64) bool { return seen[member] > 1 })
+		require.True(t, slices.Equal(first.sorted(), Difference(sources)))
+		require.True(t, slices.Equal(union.sorted(), Union(sources, Sum)))
+		require.True(t, slices.Equal(inter.sorted(), Intersection(sources, Sum)))
+		require.Equal(t, min(len(inter), 40), IntersectionLen(sources, 40))
+	}
+}
+
+func TestPopsFromASetThatIsTooLargeForTheCache(t *testing.T) {
+	entries := Sorted(shuffled(1<<16 + 200))
+	s := Build(entries, Limits{}, 1)
+	for range 150 {
+		s.RemoveRange(Span{0, 1})
+		s.RemoveRange(Span{s.Len() - 1, s.Len()})
+	}
+	require.NoError(t, s.Check())
+	require.True(t, slices.Equal(entries[150:len(entries)-150], collect(s.All())))
 }
