@@ -223,20 +223,29 @@ func newEntryList(most int, asked bool) entryList {
 }
 
 func (l *entryList) add(e stream.Entry) {
-	if cap(l.entries) == 0 {
-		l.entries = make([]StreamEntry, 0, l.expect)
-	}
 	n := e.Len()
 	if len(l.spare) < n {
-		entries := min(max(cap(l.entries)-len(l.entries), len(l.entries)/2), 4096/n)
-		l.spare = make([]string, n*max(entries, 1))
+		l.makeRoom(n)
 	}
-	l.entries = append(l.entries, StreamEntry{StreamID(e.ID), e.AppendTo(l.spare[:0:n])})
+	l.addID(e.ID)
+	l.entries[len(l.entries)-1].Fields = e.AppendTo(l.spare[:0:n])
 	l.spare = l.spare[n:]
 }
 
+// makeRoom allocates for the entries that are expected, as if each had n strings.
+func (l *entryList) makeRoom(n int) {
+	if cap(l.entries) == 0 {
+		l.entries = make([]StreamEntry, 0, l.expect)
+	}
+	entries := min(max(cap(l.entries)-len(l.entries), len(l.entries)/2), 4096/n)
+	l.spare = make([]string, n*max(entries, 1))
+}
+
 // addID adds an entry that has no fields.
-func (l *entryList) addID(id stream.ID) { l.entries = append(l.entries, StreamEntry{ID: StreamID(id)}) }
+func (l *entryList) addID(id stream.ID) {
+	l.entries = append(l.entries, StreamEntry{})
+	l.entries[len(l.entries)-1].ID = StreamID(id)
+}
 
 // XSetIDOptions are the options of [Commands.XSetID]. Their zero values change nothing.
 type XSetIDOptions struct {

@@ -147,7 +147,9 @@ func newClaimant(e *engine.Edit, s *engine.Stream, group, consumer string, o XCl
 	if delivered < 0 || delivered > now {
 		delivered = now
 	}
-	meetConsumer(s, group, consumer, now, false)
+	if _, exists := s.Value().Group(group).Consumer(consumer); !exists {
+		meetConsumer(s, group, consumer, now, false)
+	}
 	return claimant{XClaimOptions: o, group: group, consumer: consumer, now: now, delivered: delivered, claimed: newEntryList(most, true)}
 }
 

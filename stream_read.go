@@ -45,10 +45,19 @@ func cursorKeys(cursors []StreamCursor) []string {
 	return keys
 }
 
+// claimCursors claims the cursors' keys, with no list of them.
+func (c Commands) claimCursors(cursors []StreamCursor) engine.Claim {
+	claim := c.keys()
+	for _, cursor := range cursors {
+		claim = claim.And(cursor.Key)
+	}
+	return claim
+}
+
 // XRead returns up to count entries after each cursor, or all if count is 0. A stream that has none is left out.
 func (c Commands) XRead(count int, cursors ...StreamCursor) ([]StreamBatch, error) {
 	r := streamReader{count: count, cursors: cursors}
-	err := c.keys(cursorKeys(cursors)...).Read(r.try)
+	err := c.claimCursors(cursors).Read(r.try)
 	return r.batches, unlessAbsent(err)
 }
 
@@ -57,7 +66,7 @@ func (c Commands) XRead(count int, cursors ...StreamCursor) ([]StreamBatch, erro
 //
 // To miss nothing, read on from [AfterID] of the last entry, not from the zero StreamPos again.
 func (c Commands) XReadBlock(ctx context.Context, count int, cursors ...StreamCursor) ([]StreamBatch, error) {
-	r, keys := streamReader{count: count, cursors: cursors}, cursorKeys(cursors)
+	r, keys := streamReader{count: count, cursors: cursors, waits: true}, cursorKeys(cursors)
 	err := c.keys(keys...).BlockToRead(ctx, engine.Wait{Keys: keys, Kind: keyspace.Stream}, r.try)
 	return r.batches, err
 }
@@ -65,7 +74,8 @@ func (c Commands) XReadBlock(ctx context.Context, count int, cursors ...StreamCu
 type streamReader struct {
 	count   int
 	cursors []StreamCursor
-	after   []stream.ID // the cursors; a stream's end is as it stood at the first try
+	waits   bool
+	after   []stream.ID // where each cursor stood at the first try of a reader that waits
 	batches []StreamBatch
 }
 
@@ -79,12 +89,13 @@ func (r *streamReader) try(v engine.View) error {
 		if err != nil {
 			return err
 		}
-		if i == len(r.after) {
-			r.after = append(r.after, cursor.From.in(s))
-		} else if cursor.From.kind == posLastEntry {
-			r.after[i] = cursor.From.in(s)
+		after := cursor.From.in(s)
+		if r.waits && i == len(r.after) {
+			r.after = append(r.after, after)
+		} else if r.waits && cursor.From.kind == posNew {
+			after = r.after[i]
 		}
-		if entries := IDsAfter(StreamID(r.after[i])).Limit(r.count).entries(s); len(entries) > 0 {
+		if entries := IDsAfter(StreamID(after)).Limit(r.count).entries(s); len(entries) > 0 {
 			batches = append(batches, StreamBatch{Key: cursor.Key, Entries: entries})
 		}
 	}
@@ -117,7 +128,7 @@ func (c Commands) XReadGroup(o XReadGroupOptions, cursors ...StreamCursor) ([]St
 	if err := r.check(); err != nil {
 		return nil, err
 	}
-	if err := c.keys(cursorKeys(cursors)...).Write(r.try); !errors.Is(err, ErrNotFound) {
+	if err := c.claimCursors(cursors).Write(r.try); !errors.Is(err, ErrNotFound) {
 		return r.batches, err
 	}
 	return nil, nil

@@ -36,14 +36,17 @@ func (b *block) size() int64 { return heap.Size(int(unsafe.Sizeof(*b))) + b.held
 
 // An Entry is an ID and its fields. It stays valid for ever.
 type Entry struct {
-	ID     ID
-	data   []byte // of its block
-	fields int    // the offset of its count, which its strings follow
+	ID ID
+	// These stand for a slice and an int, as a struct above 32 bytes is not kept in registers. No block nears 4 GB: see Full.
+	data        *byte  // of its block
+	fields, end uint32 // the offsets of its count, which its strings follow, and of the next entry
 }
+
+func (e Entry) bytes() []byte { return unsafe.Slice(e.data, e.end) }
 
 // Len returns the number of strings in the entry: twice its number of fields.
 func (e Entry) Len() int {
-	count, _ := uvarint(e.data, e.fields)
+	count, _ := uvarint(e.bytes(), int(e.fields))
 	return int(count &^ ownNames)
 }
 
@@ -52,15 +55,16 @@ const ownNames = 1
 
 // AppendTo appends the entry's field names and values, in turn, to dst. They stay valid for ever.
 func (e Entry) AppendTo(dst []string) []string {
-	count, offset := uvarint(e.data, e.fields)
+	data := e.bytes()
+	count, offset := uvarint(data, int(e.fields))
 	var name, value string
 	for i, names := count/2, 0; i > 0; i-- {
 		if count&ownNames != 0 {
-			name, offset = stringAt(e.data, offset)
+			name, offset = stringAt(data, offset)
 		} else {
-			name, names = stringAt(e.data, names)
+			name, names = stringAt(data, names)
 		}
-		value, offset = stringAt(e.data, offset)
+		value, offset = stringAt(data, offset)
 		dst = append(dst, name, value)
 	}
 	return dst
@@ -77,7 +81,7 @@ func (b *block) head(offset int) (id ID, fields, next int) {
 // at returns the entry at an offset, and the offset of the next.
 func (b *block) at(offset int) (Entry, int) {
 	id, fields, next := b.head(offset)
-	return Entry{id, b.data, fields}, next
+	return Entry{id, &b.data[0], uint32(fields), uint32(next)}, next
 }
 
 // near returns the offset of the last marked entry that is not after id, or of the first entry.
