@@ -80,7 +80,7 @@ func (c Commands) XAddWith(key string, o XAddOptions, fields ...string) (added S
 			// A primary leaves the ID open only when it has found the message to be a duplicate.
 			id, known := stream.ID{}, c.scope().FromPrimary() && o.ID.choice == idByClock
 			if !known {
-				id, known = c.recallMessage(e, &s, o.Producer, o.Message, o.ID.id)
+				id, known = c.recallMessage(e, s, o.Producer, o.Message, o.ID.id)
 			}
 			if known {
 				counts := s.Value().TokenCounts()
@@ -98,13 +98,13 @@ func (c Commands) XAddWith(key string, o XAddOptions, fields ...string) (added S
 			return err
 		}
 		if s.Append(id, fields); isNew {
-			setRetention(&s, e.Packing().StreamRetention)
+			setRetention(s, e.Packing().StreamRetention)
 		}
 		if o.Producer != "" {
 			s.Remember(stream.Token{Producer: o.Producer, Message: o.Message, ID: id})
 		}
 		s.Notify(event.XAdd)
-		o.Trim.apply(e, &s)
+		o.Trim.apply(e, s)
 		added = StreamID(id)
 		return nil
 	})
@@ -136,7 +136,7 @@ func checkNames(a, b string) error {
 }
 
 // recallMessage returns the entry that a message was recorded for, before it is recorded for another, next.
-func (c Commands) recallMessage(e *engine.Edit, s *engine.Stream, producer, message string, next stream.ID) (stream.ID, bool) {
+func (c Commands) recallMessage(e *engine.Edit, s *engine.StreamHandle, producer, message string, next stream.ID) (stream.ID, bool) {
 	s.ExpireTokens(e.Now())
 	id, known := s.Value().Recall(producer, message)
 	// A primary that records a message again has forgotten it, whatever the clock says here.
@@ -147,25 +147,17 @@ func (c Commands) recallMessage(e *engine.Edit, s *engine.Stream, producer, mess
 	return id, known
 }
 
-func setRetention(s *engine.Stream, r stream.Retention) (changed bool) {
+func setRetention(s *engine.StreamHandle, r stream.Retention) (changed bool) {
 	if changed = r != s.Value().Retention(); changed {
 		s.SetTokenState(r, s.Value().TokenCounts())
 	}
 	return changed
 }
 
-// editStream runs fn on the stream at key, or returns ErrNotFound.
-func (c Commands) editStream(key string, fn func(*engine.Edit, engine.Stream) error) error {
-	return c.write(key, func(e *engine.Edit) error {
-		s, err := e.OpenStream(key)
-		if err != nil {
-			return err
-		}
-		if !s.Exists() {
-			return ErrNotFound
-		}
-		return fn(e, s)
-	})
+// openStream opens the stream at key, or returns ErrNotFound. It is inlined, so that the handle stays on the stack.
+func openStream(e *engine.Edit, key string) (*engine.StreamHandle, error) {
+	s := new(engine.StreamHandle)
+	return s, s.OpenExisting(e, key)
 }
 
 // XLen returns the number of entries in the stream at key. Unlike other collections, an empty stream keeps its key.
@@ -275,7 +267,11 @@ func (c Commands) XSetID(key string, last StreamID, o XSetIDOptions) error {
 	if last.Less(o.MaxDeletedID) {
 		return errBeforeGiven
 	}
-	return c.editStream(key, func(_ *engine.Edit, s engine.Stream) error {
+	return c.write(key, func(e *engine.Edit) error {
+		s, err := openStream(e, key)
+		if err != nil {
+			return err
+		}
 		h := s.Value().History()
 		h.LastID = stream.ID(last)
 		if o.EntriesAdded != nil {
@@ -318,11 +314,15 @@ func (c Commands) XCfgSet(key string, config StreamConfig) error {
 	if config.IdmpMaxSize < 0 || config.IdmpMaxSize > stream.MaxPerProducer {
 		return errIdmpMaxSize
 	}
-	return c.editStream(key, func(_ *engine.Edit, s engine.Stream) error {
+	return c.write(key, func(e *engine.Edit) error {
+		s, err := openStream(e, key)
+		if err != nil {
+			return err
+		}
 		r := s.Value().Retention()
 		r.Seconds = cmp.Or(int(config.IdmpDuration/time.Second), r.Seconds)
 		r.PerProducer = cmp.Or(config.IdmpMaxSize, r.PerProducer)
-		if setRetention(&s, r) {
+		if setRetention(s, r) {
 			s.Notify(event.XState)
 		}
 		return nil
@@ -338,14 +338,18 @@ func (c Commands) XIdmpRecord(key, producer, message string, id StreamID) error 
 	case message == "":
 		return errNoMessage
 	}
-	return c.editStream(key, func(e *engine.Edit, s engine.Stream) error {
+	return c.write(key, func(e *engine.Edit) error {
+		s, err := openStream(e, key)
+		if err != nil {
+			return err
+		}
 		if !s.Value().Has(stream.ID(id)) {
 			return errNoEntry
 		}
 		if err := e.Admit(producer, message); err != nil {
 			return err
 		}
-		switch recorded, known := c.recallMessage(e, &s, producer, message, stream.ID(id)); {
+		switch recorded, known := c.recallMessage(e, s, producer, message, stream.ID(id)); {
 		case !known:
 			s.Remember(stream.Token{Producer: producer, Message: message, ID: stream.ID(id)})
 			s.Notify(event.XState)

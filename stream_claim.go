@@ -56,16 +56,20 @@ func (c Commands) XClaim(key, group, consumer string, o XClaimOptions, ids ...St
 	if err := checkNames(group, consumer); err != nil {
 		return nil, err
 	}
-	err = c.editGroup(key, group, func(e *engine.Edit, s engine.Stream) error {
-		cl := newClaimant(e, &s, group, consumer, o, len(ids))
+	err = c.write(key, func(e *engine.Edit) error {
+		s, err := openGroup(e, key, group)
+		if err != nil {
+			return err
+		}
+		cl := newClaimant(e, s, group, consumer, o, len(ids))
 		if at := s.Value().Group(group).Position(); at.LastID.Less(stream.ID(o.LastID)) {
 			s.SetPosition(group, stream.Position{LastID: stream.ID(o.LastID), Read: at.Read})
 			cl.changed = true
 		}
 		for _, id := range ids {
-			cl.claim(&s, stream.ID(id))
+			cl.claim(s, stream.ID(id))
 		}
-		claimed = cl.finish(&s)
+		claimed = cl.finish(s)
 		return nil
 	})
 	return claimed, err
@@ -103,11 +107,15 @@ func (c Commands) XAutoClaim(key, group, consumer string, o XAutoClaimOptions) (
 	if o.Count == 0 {
 		o.Count = 100
 	}
-	err = c.editGroup(key, group, func(e *engine.Edit, s engine.Stream) error {
-		cl := newClaimant(e, &s, group, consumer, XClaimOptions{MinIdle: o.MinIdle, JustID: o.JustID}, o.Count)
+	err = c.write(key, func(e *engine.Edit) error {
+		s, err := openGroup(e, key, group)
+		if err != nil {
+			return err
+		}
+		cl := newClaimant(e, s, group, consumer, XClaimOptions{MinIdle: o.MinIdle, JustID: o.JustID}, o.Count)
 		id := nextPending(s.Value().Group(group), stream.ID(o.Start))
 		for tried := 0; id != (stream.ID{}) && tried/10 < o.Count && len(cl.claimed.entries)+len(result.Deleted) < o.Count; tried++ {
-			if gone := cl.claim(&s, id); gone {
+			if gone := cl.claim(s, id); gone {
 				result.Deleted = append(result.Deleted, StreamID(id))
 			}
 			var more bool
@@ -115,7 +123,7 @@ func (c Commands) XAutoClaim(key, group, consumer string, o XAutoClaimOptions) (
 				id = nextPending(s.Value().Group(group), id)
 			}
 		}
-		result.Next, result.Claimed = StreamID(id), cl.finish(&s)
+		result.Next, result.Claimed = StreamID(id), cl.finish(s)
 		return nil
 	})
 	return result, err
@@ -138,7 +146,7 @@ type claimant struct {
 	changed         bool
 }
 
-func newClaimant(e *engine.Edit, s *engine.Stream, group, consumer string, o XClaimOptions, most int) claimant {
+func newClaimant(e *engine.Edit, s *engine.StreamHandle, group, consumer string, o XClaimOptions, most int) claimant {
 	now := e.Now()
 	delivered := now - o.Idle.Milliseconds()
 	if !o.Time.IsZero() {
@@ -154,7 +162,7 @@ func newClaimant(e *engine.Edit, s *engine.Stream, group, consumer string, o XCl
 }
 
 // claim claims one entry if it may, and reports whether it is gone from the stream.
-func (cl *claimant) claim(s *engine.Stream, id stream.ID) (gone bool) {
+func (cl *claimant) claim(s *engine.StreamHandle, id stream.ID) (gone bool) {
 	entry, exists := s.Value().Get(id)
 	if !exists {
 		cl.changed = s.DeletePending(cl.group, id) || cl.changed
@@ -182,7 +190,7 @@ func (cl *claimant) claim(s *engine.Stream, id stream.ID) (gone bool) {
 	return false
 }
 
-func (cl *claimant) finish(s *engine.Stream) []StreamEntry {
+func (cl *claimant) finish(s *engine.StreamHandle) []StreamEntry {
 	meetConsumer(s, cl.group, cl.consumer, cl.now, len(cl.claimed.entries) > 0)
 	if cl.changed {
 		s.Notify(event.XState)
@@ -221,7 +229,11 @@ func (c Commands) XNack(key, group string, o XNackOptions, ids ...StreamID) (rel
 	if o.RetryCount != nil && *o.RetryCount < 0 {
 		return 0, errRetryCount
 	}
-	err = c.editGroup(key, group, func(_ *engine.Edit, s engine.Stream) error {
+	err = c.write(key, func(e *engine.Edit) error {
+		s, err := openGroup(e, key, group)
+		if err != nil {
+			return err
+		}
 		for _, id := range ids {
 			id := stream.ID(id)
 			if old, pending := s.Value().Group(group).Pending(id); pending || o.Force && s.Value().Has(id) {

@@ -91,7 +91,7 @@ func (t *StreamTrim) check() error {
 }
 
 // apply trims s and notifies, and returns how many entries went.
-func (t *StreamTrim) apply(e *engine.Edit, s *engine.Stream) int {
+func (t *StreamTrim) apply(e *engine.Edit, s *engine.StreamHandle) int {
 	if !t.byLen && t.minID == (stream.ID{}) {
 		return 0
 	}
@@ -124,7 +124,7 @@ func (t *StreamTrim) apply(e *engine.Edit, s *engine.Stream) int {
 }
 
 // dropReferences takes id off every group's pending list, and reports whether it was on one.
-func dropReferences(s *engine.Stream, id stream.ID) bool {
+func dropReferences(s *engine.StreamHandle, id stream.ID) bool {
 	holders := make([]string, 0, 8)
 	for g := range s.Value().Groups() {
 		if _, pending := g.Pending(id); pending {
@@ -142,8 +142,12 @@ func (c Commands) XTrim(key string, t StreamTrim) (removed int, err error) {
 	if err := t.check(); err != nil {
 		return 0, err
 	}
-	err = c.editStream(key, func(e *engine.Edit, s engine.Stream) error {
-		removed = t.apply(e, &s)
+	err = c.write(key, func(e *engine.Edit) error {
+		s, err := openStream(e, key)
+		if err != nil {
+			return err
+		}
+		removed = t.apply(e, s)
 		return nil
 	})
 	return removed, unlessAbsent(err)
@@ -159,7 +163,11 @@ func unlessAbsent(err error) error {
 
 // XDel removes entries from the stream at key, and returns how many there were.
 func (c Commands) XDel(key string, ids ...StreamID) (deleted int, err error) {
-	err = c.editStream(key, func(_ *engine.Edit, s engine.Stream) error {
+	err = c.write(key, func(e *engine.Edit) error {
+		s, err := openStream(e, key)
+		if err != nil {
+			return err
+		}
 		for _, id := range ids {
 			if s.Delete(stream.ID(id), true) {
 				deleted++
@@ -179,12 +187,16 @@ func (c Commands) XDelEx(key string, policy RefPolicy, ids ...StreamID) ([]Delet
 		return nil, errRefPolicy
 	}
 	outcomes := slices.Repeat([]Deletion{EntryNotFound}, len(ids))
-	err := c.editStream(key, func(_ *engine.Edit, s engine.Stream) error {
+	err := c.write(key, func(e *engine.Edit) error {
+		s, err := openStream(e, key)
+		if err != nil {
+			return err
+		}
 		d := entryDeleter{policy: policy}
 		for i, id := range ids {
-			outcomes[i] = d.delete(&s, stream.ID(id))
+			outcomes[i] = d.delete(s, stream.ID(id))
 		}
-		d.notify(&s)
+		d.notify(s)
 		return nil
 	})
 	if err = unlessAbsent(err); err != nil {
@@ -200,15 +212,19 @@ func (c Commands) XAckDel(key, group string, policy RefPolicy, ids ...StreamID) 
 		return nil, errRefPolicy
 	}
 	outcomes := slices.Repeat([]Deletion{EntryNotFound}, len(ids))
-	err := c.editGroup(key, group, func(_ *engine.Edit, s engine.Stream) error {
+	err := c.write(key, func(e *engine.Edit) error {
+		s, err := openGroup(e, key, group)
+		if err != nil {
+			return err
+		}
 		d := entryDeleter{policy: policy}
 		for i, id := range ids {
 			if s.DeletePending(group, stream.ID(id)) {
 				d.unlisted = true
-				outcomes[i] = max(EntryDeleted, d.delete(&s, stream.ID(id)))
+				outcomes[i] = max(EntryDeleted, d.delete(s, stream.ID(id)))
 			}
 		}
-		d.notify(&s)
+		d.notify(s)
 		return nil
 	})
 	if err = unlessAbsent(err); err != nil {
@@ -223,7 +239,7 @@ type entryDeleter struct {
 	deleted, unlisted bool
 }
 
-func (d *entryDeleter) delete(s *engine.Stream, id stream.ID) Deletion {
+func (d *entryDeleter) delete(s *engine.StreamHandle, id stream.ID) Deletion {
 	if d.policy == Acked && s.Value().Needed(id) {
 		return EntryStillNeeded
 	}
@@ -237,7 +253,7 @@ func (d *entryDeleter) delete(s *engine.Stream, id stream.ID) Deletion {
 	return EntryDeleted
 }
 
-func (d *entryDeleter) notify(s *engine.Stream) {
+func (d *entryDeleter) notify(s *engine.StreamHandle) {
 	if d.deleted {
 		s.Notify(event.XDel)
 	} else if d.unlisted {

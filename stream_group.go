@@ -49,18 +49,18 @@ func findGroup(v engine.View, key, group string) (*stream.Stream, *stream.Group,
 	return s, g, err
 }
 
-// editGroup runs fn on the stream at key if it has the group.
-func (c Commands) editGroup(key, group string, fn func(*engine.Edit, engine.Stream) error) error {
-	return c.write(key, func(e *engine.Edit) error {
-		s, err := e.OpenStream(key)
-		if err != nil {
-			return err
-		}
-		if s.Value().Group(group) == nil {
-			return noGroup(key, group, !s.Exists())
-		}
-		return fn(e, s)
-	})
+// openGroup is openStream for a stream that must have a group.
+func openGroup(e *engine.Edit, key, group string) (*engine.StreamHandle, error) {
+	s := new(engine.StreamHandle)
+	return s, openGroupAt(s, e, key, group)
+}
+
+func openGroupAt(s *engine.StreamHandle, e *engine.Edit, key, group string) error {
+	err := s.Open(e, key)
+	if err == nil && s.Value().Group(group) == nil {
+		return noGroup(key, group, !s.Exists())
+	}
+	return err
 }
 
 // XGroupOptions say where a consumer group stands.
@@ -107,7 +107,7 @@ func (c Commands) XGroupCreate(key, group string, o XGroupOptions) error {
 			return err
 		}
 		if s.CreateGroup(group, at); isNew {
-			setRetention(&s, e.Packing().StreamRetention)
+			setRetention(s, e.Packing().StreamRetention)
 		}
 		s.Notify(event.XGroupCreate)
 		return nil
@@ -116,7 +116,11 @@ func (c Commands) XGroupCreate(key, group string, o XGroupOptions) error {
 
 // XGroupSetID moves a consumer group, so that it reads entries again or skips some. What is pending stays so.
 func (c Commands) XGroupSetID(key, group string, o XGroupOptions) error {
-	return c.editGroup(key, group, func(_ *engine.Edit, s engine.Stream) error {
+	return c.write(key, func(e *engine.Edit) error {
+		s, err := openGroup(e, key, group)
+		if err != nil {
+			return err
+		}
 		at, err := o.position(s.Value())
 		if err != nil {
 			return err
@@ -130,7 +134,11 @@ func (c Commands) XGroupSetID(key, group string, o XGroupOptions) error {
 // XGroupDestroy removes a consumer group from the stream at key, and reports whether
 // it had one. Those who wait in the group get [ErrNoGroup]. An absent key is [ErrNotFound].
 func (c Commands) XGroupDestroy(key, group string) (destroyed bool, err error) {
-	err = c.editStream(key, func(_ *engine.Edit, s engine.Stream) error {
+	err = c.write(key, func(e *engine.Edit) error {
+		s, err := openStream(e, key)
+		if err != nil {
+			return err
+		}
 		if destroyed = s.DestroyGroup(group); destroyed {
 			s.Notify(event.XGroupDestroy)
 		}
@@ -141,7 +149,11 @@ func (c Commands) XGroupDestroy(key, group string) (destroyed bool, err error) {
 
 // XGroupCreateConsumer adds a consumer to a group, and reports whether it is new. Reading or claiming adds one too.
 func (c Commands) XGroupCreateConsumer(key, group, consumer string) (created bool, err error) {
-	err = c.editGroup(key, group, func(e *engine.Edit, s engine.Stream) error {
+	err = c.write(key, func(e *engine.Edit) error {
+		s, err := openGroup(e, key, group)
+		if err != nil {
+			return err
+		}
 		if _, exists := s.Value().Group(group).Consumer(consumer); exists {
 			return nil
 		}
@@ -149,7 +161,7 @@ func (c Commands) XGroupCreateConsumer(key, group, consumer string) (created boo
 			return err
 		}
 		created = true
-		addConsumer(&s, group, stream.Consumer{Name: consumer, Seen: e.Now(), Active: stream.Unknown})
+		addConsumer(s, group, stream.Consumer{Name: consumer, Seen: e.Now(), Active: stream.Unknown})
 		return nil
 	})
 	return created, err
@@ -157,7 +169,11 @@ func (c Commands) XGroupCreateConsumer(key, group, consumer string) (created boo
 
 // XGroupDelConsumer removes a consumer from a group, and returns how many pending entries went with it.
 func (c Commands) XGroupDelConsumer(key, group, consumer string) (pending int, err error) {
-	err = c.editGroup(key, group, func(_ *engine.Edit, s engine.Stream) error {
+	err = c.write(key, func(e *engine.Edit) error {
+		s, err := openGroup(e, key, group)
+		if err != nil {
+			return err
+		}
 		var existed bool
 		if pending, existed = s.DeleteConsumer(group, consumer); existed {
 			s.Notify(event.XGroupDelConsumer)
@@ -168,7 +184,7 @@ func (c Commands) XGroupDelConsumer(key, group, consumer string) (pending int, e
 }
 
 // meetConsumer notes that a consumer was seen now, and perhaps given something. It adds one that is new.
-func meetConsumer(s *engine.Stream, group, name string, now int64, active bool) {
+func meetConsumer(s *engine.StreamHandle, group, name string, now int64, active bool) {
 	old, exists := s.Value().Group(group).Consumer(name)
 	met := stream.Consumer{Name: name, Seen: now, Active: old.Active}
 	if active {
@@ -183,14 +199,18 @@ func meetConsumer(s *engine.Stream, group, name string, now int64, active bool) 
 	}
 }
 
-func addConsumer(s *engine.Stream, group string, c stream.Consumer) {
+func addConsumer(s *engine.StreamHandle, group string, c stream.Consumer) {
 	s.SetConsumer(group, c)
 	s.Notify(event.XGroupCreateConsumer)
 }
 
 // XAck takes entries off a group's pending list, and returns how many were on it. An absent group has none.
 func (c Commands) XAck(key, group string, ids ...StreamID) (acked int, err error) {
-	err = c.editGroup(key, group, func(_ *engine.Edit, s engine.Stream) error {
+	err = c.write(key, func(e *engine.Edit) error {
+		s, err := openGroup(e, key, group)
+		if err != nil {
+			return err
+		}
 		for _, id := range ids {
 			if s.DeletePending(group, stream.ID(id)) {
 				acked++

@@ -208,8 +208,8 @@ func (r *groupReader) try(e *engine.Edit) error {
 		batch := StreamBatch{Key: cursor.Key}
 		if cursor.From.kind == posAfter {
 			r.Claim = false
-			batch.Entries = r.reread(&s, cursor.From.id, e.Now())
-		} else if r.deliver(&s, &batch, e.Now(), again); len(batch.Entries) == 0 {
+			batch.Entries = r.reread(s, cursor.From.id, e.Now())
+		} else if r.deliver(s, &batch, e.Now(), again); len(batch.Entries) == 0 {
 			continue
 		}
 		r.batches = append(r.batches, batch)
@@ -222,7 +222,7 @@ func (r *groupReader) try(e *engine.Edit) error {
 
 // deliver gives the consumer what it may claim, then new entries. A try
 // that only repeats an earlier one, and finds nothing, changes nothing.
-func (r *groupReader) deliver(s *engine.Stream, batch *StreamBatch, now int64, again bool) {
+func (r *groupReader) deliver(s *engine.StreamHandle, batch *StreamBatch, now int64, again bool) {
 	most := orAll(r.Count)
 	list := newEntryList(min(most, s.Value().Len()), r.Count > 0)
 	if r.Claim {
@@ -282,7 +282,7 @@ func (r *groupReader) findClaimable(s *stream.Stream, list *entryList, now int64
 }
 
 // reread delivers the consumer's pending entries after an ID once more.
-func (r *groupReader) reread(s *engine.Stream, after stream.ID, now int64) []StreamEntry {
+func (r *groupReader) reread(s *engine.StreamHandle, after stream.ID, now int64) []StreamEntry {
 	meetConsumer(s, r.Group, r.Consumer, now, false)
 	var found []stream.Pending
 	if from, ok := after.Next(); ok {

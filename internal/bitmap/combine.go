@@ -44,7 +44,7 @@ func Combine(op Op, sources []Source) *Bitmap {
 	b := &Bitmap{length: length, groups: make([]*group, (length+groupBytes-1)/groupBytes)}
 	job := &combination{op: op, sources: slices.Clone(sources), result: b}
 	var helpers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), (length+groupBytes/2)/groupBytes) - 1 {
+	for range min(runtime.GOMAXPROCS(0), length/bytesPerCore) - 1 {
 		helpers.Go(job.work)
 	}
 	job.work()
@@ -52,6 +52,9 @@ func Combine(op Op, sources []Source) *Bitmap {
 	b.size = job.size.Load()
 	return b
 }
+
+// bytesPerCore is the least work that is worth waking another core for.
+const bytesPerCore = 2 << 20
 
 // A combination is a call of Combine that goroutines share.
 type combination struct {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/ember/ember/internal/effect"
+	"github.com/ember/ember/internal/errs"
 	"github.com/ember/ember/internal/keyspace"
 	"github.com/ember/ember/internal/stream"
 )
@@ -30,25 +31,40 @@ func (v View) Stream(key string) (*stream.Stream, error) {
 	return s.Stream, err
 }
 
-// A Stream is a stream that is open for editing. A group or a consumer that its methods edit must exist.
-type Stream struct {
+// A StreamHandle is a stream that is open for editing. A group or a consumer that its methods edit must exist.
+type StreamHandle struct {
 	handle
 	stream *stream.Stream
 }
 
 // OpenStream opens the stream at key. An absent one is created by its first change.
-func (e *Edit) OpenStream(key string) (s Stream, err error) {
+func (e *Edit) OpenStream(key string) (*StreamHandle, error) {
+	s := new(StreamHandle)
+	return s, s.Open(e, key)
+}
+
+// Open is OpenStream into a zero handle.
+func (s *StreamHandle) Open(e *Edit, key string) error {
 	value, err := open(&s.handle, e, key, func() streamValue { return streamValue{new(stream.Stream)} })
 	s.stream = value.Stream
-	return s, err
+	return err
+}
+
+// OpenExisting is Open that gives errs.NotFound for an absent key.
+func (s *StreamHandle) OpenExisting(e *Edit, key string) error {
+	err := s.Open(e, key)
+	if err == nil && !s.Exists() {
+		return errs.NotFound
+	}
+	return err
 }
 
 // Value returns the stream for reading. It, and its groups, are stale after a change.
-func (s *Stream) Value() *stream.Stream { return s.stream }
+func (s *StreamHandle) Value() *stream.Stream { return s.stream }
 
 // undoByClone comes before a change that has no inverse. The changes that a
 // busy stream sees all the time have one; for the rest, a clone is cheap enough.
-func (s *Stream) undoByClone() {
+func (s *StreamHandle) undoByClone() {
 	if s.undoing() {
 		s.stream = s.stream.Clone()
 		s.become(streamValue{s.stream})
@@ -56,12 +72,12 @@ func (s *Stream) undoByClone() {
 }
 
 // Append adds an entry, whose ID is after the last.
-func (s *Stream) Append(id stream.ID, fields []string) {
+func (s *StreamHandle) Append(id stream.ID, fields []string) {
 	p := s.e.Packing()
 	s.append(id, fields, s.stream.Full(fields, stream.Limits{Entries: p.StreamNodeEntries, Bytes: p.StreamNodeBytes}))
 }
 
-func (s *Stream) append(id stream.ID, fields []string, opens bool) {
+func (s *StreamHandle) append(id stream.ID, fields []string, opens bool) {
 	if s.undoing() {
 		s.onUndo(s.stream.UndoAppend())
 	}
@@ -72,7 +88,7 @@ func (s *Stream) append(id stream.ID, fields []string, opens bool) {
 }
 
 // Delete removes an entry, and reports whether it was there. If named is set the stream's history notes that, as it does not for a trim.
-func (s *Stream) Delete(id stream.ID, named bool) bool {
+func (s *StreamHandle) Delete(id stream.ID, named bool) bool {
 	if s.undoByClone(); !s.stream.Delete(id) {
 		return false
 	}
@@ -85,28 +101,28 @@ func (s *Stream) Delete(id stream.ID, named bool) bool {
 }
 
 // DropOldest removes the first n entries.
-func (s *Stream) DropOldest(n int) {
+func (s *StreamHandle) DropOldest(n int) {
 	s.undoByClone()
 	s.stream.DropOldest(n)
 	s.changed().Add(effect.StreamTrim).Int(int64(s.stream.Len()))
 }
 
 // SetHistory replaces the stream's history.
-func (s *Stream) SetHistory(h stream.History) {
+func (s *StreamHandle) SetHistory(h stream.History) {
 	s.undoByClone()
 	s.stream.SetHistory(h)
 	writeHistory(s.changed(), h)
 }
 
 // CreateGroup adds a group, whose name is new.
-func (s *Stream) CreateGroup(group string, at stream.Position) {
+func (s *StreamHandle) CreateGroup(group string, at stream.Position) {
 	s.undoByClone()
 	s.stream.CreateGroup(group, at)
 	writePosition(s.changed().Add(effect.GroupCreate), group, at)
 }
 
 // DestroyGroup removes a group, and reports whether it was there.
-func (s *Stream) DestroyGroup(group string) (existed bool) {
+func (s *StreamHandle) DestroyGroup(group string) (existed bool) {
 	s.undoByClone()
 	if existed = s.stream.DestroyGroup(group); existed {
 		s.changed().Add(effect.GroupDestroy).Str(group)
@@ -115,7 +131,7 @@ func (s *Stream) DestroyGroup(group string) (existed bool) {
 }
 
 // SetPosition moves a group.
-func (s *Stream) SetPosition(group string, at stream.Position) {
+func (s *StreamHandle) SetPosition(group string, at stream.Position) {
 	old := s.stream.SetPosition(group, at)
 	writePosition(s.changed().Add(effect.GroupPosition), group, at)
 	if s.undoing() {
@@ -125,7 +141,7 @@ func (s *Stream) SetPosition(group string, at stream.Position) {
 }
 
 // SetConsumer adds a consumer, or sets its times.
-func (s *Stream) SetConsumer(group string, c stream.Consumer) {
+func (s *StreamHandle) SetConsumer(group string, c stream.Consumer) {
 	old, existed := s.stream.SetConsumer(group, c)
 	writeConsumer(s.changed(), group, c, !existed)
 	if s.undoing() {
@@ -141,7 +157,7 @@ func (s *Stream) SetConsumer(group string, c stream.Consumer) {
 }
 
 // DeleteConsumer removes a consumer and its pending entries, and returns how many those were.
-func (s *Stream) DeleteConsumer(group, consumer string) (pending int, existed bool) {
+func (s *StreamHandle) DeleteConsumer(group, consumer string) (pending int, existed bool) {
 	s.undoByClone()
 	if pending, existed = s.stream.DeleteConsumer(group, consumer); existed {
 		s.changed().Add(effect.ConsumerDelete).Str(group).Str(consumer)
@@ -150,7 +166,7 @@ func (s *Stream) DeleteConsumer(group, consumer string) (pending int, existed bo
 }
 
 // SetPending adds or replaces a pending entry.
-func (s *Stream) SetPending(group string, p stream.Pending) {
+func (s *StreamHandle) SetPending(group string, p stream.Pending) {
 	old, existed := s.stream.SetPending(group, p)
 	if w := s.changed(); w != nil {
 		writePending(w, group, p)
@@ -162,7 +178,7 @@ func (s *Stream) SetPending(group string, p stream.Pending) {
 }
 
 // DeletePending removes a pending entry, and reports whether there was one.
-func (s *Stream) DeletePending(group string, id stream.ID) bool {
+func (s *StreamHandle) DeletePending(group string, id stream.ID) bool {
 	old, existed := s.stream.DeletePending(group, id)
 	if existed {
 		writeID(s.changed().Add(effect.PendingDelete).Str(group), id)
@@ -173,7 +189,7 @@ func (s *Stream) DeletePending(group string, id stream.ID) bool {
 	return existed
 }
 
-func (s *Stream) undoPending(group string, old stream.Pending, existed bool) {
+func (s *StreamHandle) undoPending(group string, old stream.Pending, existed bool) {
 	value, group := s.stream, s.stream.Group(group).Name()
 	s.onUndo(func() {
 		if existed {
@@ -185,14 +201,14 @@ func (s *Stream) undoPending(group string, old stream.Pending, existed bool) {
 }
 
 // Remember adds an idempotency token that the stream does not have.
-func (s *Stream) Remember(token stream.Token) {
+func (s *StreamHandle) Remember(token stream.Token) {
 	s.undoByClone()
 	s.stream.Remember(token)
 	writeToken(s.changed(), token, true)
 }
 
 // ExpireTokens forgets the tokens that are due by now.
-func (s *Stream) ExpireTokens(now int64) {
+func (s *StreamHandle) ExpireTokens(now int64) {
 	if s.stream.TokenDeadline() <= now {
 		s.undoByClone()
 		s.stream.ExpireTokens(now)
@@ -201,7 +217,7 @@ func (s *Stream) ExpireTokens(now int64) {
 }
 
 // SetTokenState sets the bounds on tokens and their totals. New bounds forget every token.
-func (s *Stream) SetTokenState(r stream.Retention, counts stream.TokenCounts) {
+func (s *StreamHandle) SetTokenState(r stream.Retention, counts stream.TokenCounts) {
 	s.undoByClone()
 	isNew := r != s.stream.Retention()
 	if isNew {

@@ -116,7 +116,7 @@ func (e *Edit) replayStream(r *effect.Reader) error {
 }
 
 // replay applies an effect that adds no entry, and reports whether it made sense.
-func (s *Stream) replay(r *effect.Reader) bool {
+func (s *StreamHandle) replay(r *effect.Reader) bool {
 	switch n := r.Int[0]; r.Code {
 	case effect.StreamCreate:
 		s.changed()
@@ -151,7 +151,7 @@ func (s *Stream) replay(r *effect.Reader) bool {
 	return true
 }
 
-func (s *Stream) replayOnGroup(r *effect.Reader) bool {
+func (s *StreamHandle) replayOnGroup(r *effect.Reader) bool {
 	group, consumer := r.Str[0], r.Str[1]
 	g := s.stream.Group(group)
 	if (g == nil) != (r.Code == effect.GroupCreate) {

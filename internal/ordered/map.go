@@ -26,7 +26,7 @@ type Owner struct {
 // A Map holds values in order of key. They lie side by side in leaves, and a [Tree]
 // finds the leaf, so a small Map has no tree and the greatest keys are reached without it.
 //
-// The zero Map is empty. It allows many readers or one writer, and a pointer into it is valid until the next write.
+// The zero Map is empty, and a nil one reads so. It allows many readers or one writer, and a pointer into it is valid until the next write.
 type Map[K Key[K], V any] struct {
 	last  leaf[K, V] // has the keys above the index's bound; empty only if the Map is
 	index *index[K, V]
@@ -73,7 +73,12 @@ func (l *leaf[K, V]) keep(o *Owner, from, n int) {
 }
 
 // Len returns the number of keys.
-func (m *Map[K, V]) Len() int { return m.len }
+func (m *Map[K, V]) Len() int {
+	if m == nil {
+		return 0
+	}
+	return m.len
+}
 
 // leafOf returns the only leaf that could hold key.
 func (m *Map[K, V]) leafOf(key K) bounded[K, V] {
@@ -86,6 +91,9 @@ func (m *Map[K, V]) leafOf(key K) bounded[K, V] {
 
 // Get returns the value at key, only to be read, or nil.
 func (m *Map[K, V]) Get(key K) *V {
+	if m.Len() == 0 {
+		return nil
+	}
 	l := m.leafOf(key)
 	if i, found := key.Search(l.keys); found {
 		return &l.values[i]
@@ -197,23 +205,24 @@ func (m *Map[K, V]) ownIndex(o *Owner) *index[K, V] {
 
 // Min returns the least key and its value, which is nil if there is none.
 func (m *Map[K, V]) Min() (key K, value *V) {
+	if m.Len() == 0 {
+		return key, nil
+	}
 	l := &m.last
 	if m.index != nil {
 		first, _ := m.index.leaves.Min()
 		l = first.leaf
-	}
-	if len(l.keys) == 0 {
-		return key, nil
 	}
 	return l.keys[0], &l.values[0]
 }
 
 // Max is Min for the greatest key.
 func (m *Map[K, V]) Max() (key K, value *V) {
-	if n := len(m.last.keys); n > 0 {
-		return m.last.keys[n-1], &m.last.values[n-1]
+	if m.Len() == 0 {
+		return key, nil
 	}
-	return key, nil
+	i := len(m.last.keys) - 1
+	return m.last.keys[i], &m.last.values[i]
 }
 
 // Ascend yields the keys from one on, and their values to be read. The Map must not be written during any walk.
@@ -222,6 +231,9 @@ func (m *Map[K, V]) Ascend(from K) iter.Seq2[K, *V] {
 }
 
 func (m *Map[K, V]) ascend(from K, yield func(K, *V) bool) {
+	if m.Len() == 0 {
+		return
+	}
 	walk := func(l *leaf[K, V]) bool {
 		for i, _ := from.Search(l.keys); i < len(l.keys); i++ {
 			if !yield(l.keys[i], &l.values[i]) {
@@ -242,6 +254,9 @@ func (m *Map[K, V]) ascend(from K, yield func(K, *V) bool) {
 
 // Floor returns the value of the greatest key that is not above key, to be read, or nil.
 func (m *Map[K, V]) Floor(key K) *V {
+	if m.Len() == 0 {
+		return nil
+	}
 	l := m.leafOf(key)
 	switch i, found := key.Search(l.keys); {
 	case found:
@@ -260,6 +275,9 @@ func (m *Map[K, V]) Floor(key K) *V {
 
 // Bytes returns what the Map adds to its Owner's. It visits every leaf.
 func (m *Map[K, V]) Bytes() int64 {
+	if m == nil {
+		return 0
+	}
 	total := m.last.bytes()
 	if m.index != nil {
 		for b := range m.index.leaves.All() {
@@ -279,7 +297,7 @@ func (m *Map[K, V]) Check() error {
 		}
 		previous = key
 	}
-	if n != m.len {
+	if n != m.Len() {
 		return errors.New("ordered: the length is not the number of keys")
 	}
 	return nil

@@ -25,8 +25,7 @@ type block struct {
 	gen   uint64    // of the stream that may edit this struct, once it is indexed
 
 	// Redis only marks a deleted entry, so it still counts against these.
-	slots  int
-	weight int64
+	slots, weight uint32
 }
 
 // markEvery spreads the marks over the 100 entries that a block has by default.
@@ -148,10 +147,10 @@ func (b *block) descend(lo, hi ID, yield func(Entry) bool) bool {
 // newBlock returns a block that is ready for its first entry, with room for about so many bytes.
 func newBlock(id ID, fields []string, room int) block {
 	// A listpack opens with two counts of entries, a count of names, the names and a 0.
-	b := block{base: id, weight: int64(packed.FrameWeight + 3*packed.IntWeight(0) + packed.IntWeight(int64(len(fields)/2)))}
+	b := block{base: id, weight: uint32(packed.FrameWeight + 3*packed.IntWeight(0) + packed.IntWeight(int64(len(fields)/2)))}
 	for i := 0; i < len(fields); i += 2 {
 		b.names += stringSize(fields[i])
-		b.weight += int64(packed.Weight(fields[i]))
+		b.weight += uint32(packed.Weight(fields[i]))
 	}
 	b.resize(max(room, b.names))
 	for i := 0; i < len(fields); i += 2 {
@@ -193,7 +192,7 @@ func (b *block) append(id ID, fields []string) {
 	if need := len(b.data) + uvarintSize(uint64(size)) + size; need > cap(b.data) {
 		b.resize(max(need, len(b.data)+len(b.data)/4))
 	}
-	if i := b.slots/markEvery - 1; b.slots%markEvery == 0 && uint(i) < uint(len(b.marks)) && len(b.data) <= math.MaxUint16 {
+	if i := b.slots/markEvery - 1; b.slots%markEvery == 0 && i < uint32(len(b.marks)) && len(b.data) <= math.MaxUint16 {
 		b.marks[i] = uint16(len(b.data))
 	}
 	data := b.data
@@ -207,7 +206,7 @@ func (b *block) append(id ID, fields []string) {
 	// number of items; and the count of live entries widens as it grows.
 	weight += int64(packed.IntWeight(0) + packed.IntWeight(int64(ms)) + packed.IntWeight(int64(id.Seq-b.base.Seq)) +
 		packed.IntWeight(int64(items)) + packed.IntWeight(int64(b.live+1)) - packed.IntWeight(int64(b.live)))
-	b.data, b.last, b.weight = data, id, b.weight+weight
+	b.data, b.last, b.weight = data, id, b.weight+uint32(weight)
 	b.live++
 	b.slots++
 }

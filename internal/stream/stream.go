@@ -65,9 +65,9 @@ type Stream struct {
 	history History
 	first   ID // of the first entry, or 0-0
 	groups  ordered.Map[name, *Group]
-	tail    block                   // the newest block; empty only if the stream is
-	blocks  ordered.Map[ID, *block] // the others, under their base
-	tokens  *tokens                 // nil until they have been used
+	tail    block                    // the newest block; empty only if the stream is
+	blocks  *ordered.Map[ID, *block] // the others, under their base; nil until there have been any
+	tokens  *tokens                  // nil until they have been used
 }
 
 // Len returns the number of entries.
@@ -113,7 +113,9 @@ func (s *Stream) Clone() *Stream {
 	c := *s
 	c.owner.Gen++
 	c.tail.data = slices.Clip(c.tail.data)
-	c.tokens = s.tokens.clone()
+	if c.tokens = s.tokens.clone(); s.blocks != nil {
+		c.blocks = new(*s.blocks)
+	}
 	return &c
 }
 
@@ -209,9 +211,9 @@ func (s *Stream) allBlocks() iter.Seq[*block] {
 
 // Full reports whether an entry with these fields should open a new block.
 func (s *Stream) Full(fields []string, limits Limits) bool {
-	weight := s.tail.weight + totalBytes(fields)
+	weight := int64(s.tail.weight) + totalBytes(fields)
 	return weight >= maxEntryBytes || limits.Bytes > 0 && weight >= int64(limits.Bytes) ||
-		limits.Entries > 0 && s.tail.slots >= limits.Entries
+		limits.Entries > 0 && int(s.tail.slots) >= limits.Entries
 }
 
 // presizeBytes bounds the room that a new block is given because the one before needed it.
@@ -249,8 +251,15 @@ func (s *Stream) UndoAppend() func() {
 	}
 }
 
+// blockIndexBytes is the size class of the index itself.
+const blockIndexBytes = 80
+
 // putBlock indexes a copy of b, in place of any with its base, and returns it.
 func (s *Stream) putBlock(b block) *block {
+	if s.blocks == nil {
+		s.blocks = new(ordered.Map[ID, *block])
+		s.owner.Bytes += blockIndexBytes
+	}
 	b.data, b.gen = slices.Clip(b.data), s.owner.Gen // it may become the tail of two clones
 	_, slot, replaced := s.blocks.Put(&s.owner, b.base)
 	if replaced {
@@ -328,6 +337,9 @@ func (s *Stream) Delete(id ID) bool {
 func (s *Stream) Check() (err error) {
 	var last ID
 	length, size := 0, s.blocks.Bytes()+s.groups.Bytes()
+	if s.blocks != nil {
+		size += blockIndexBytes
+	}
 	for b := range s.allBlocks() {
 		if last, err = b.check(last); err != nil {
 			return err

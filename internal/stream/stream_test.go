@@ -176,6 +176,8 @@ func TestDigestIgnoresOnlyOrder(t *testing.T) {
 }
 
 func TestSizeIsTrue(t *testing.T) {
+	assert.LessOrEqual(t, new(Stream).Size(), int64(288))
+
 	const n = 100_000
 	before := heaptest.Live()
 	s, fields := new(Stream), []string{"field", strings.Repeat("v", 32)}
