@@ -92,7 +92,7 @@ func (c Commands) BitField(key string, ops ...BitFieldOp) (results []Optional[in
 }
 
 func editFields(e *engine.Edit, key string, length int, ops []BitFieldOp, results []Optional[int64]) error {
-	s, err := openString(e, key, 8*len(ops))
+	s, err := e.OpenStringToAdd(key, 8*len(ops))
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ func (c Commands) SetBit(key string, offset int64, on bool) (was bool, err error
 		return false, err
 	}
 	err = c.write(key, func(e *engine.Edit) error {
-		s, err := openString(e, key, 1)
+		s, err := e.OpenStringToAdd(key, 1)
 		if err != nil {
 			return err
 		}

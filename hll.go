@@ -16,7 +16,7 @@ func (c Commands) PFAdd(key string, elements ...string) (changed bool, err error
 		}
 	}
 	err = c.write(key, func(e *engine.Edit) error {
-		s, err := openString(e, key, hll.HeaderLen)
+		s, err := e.OpenStringToAdd(key, hll.HeaderLen)
 		if err != nil {
 			return err
 		}
@@ -100,7 +100,7 @@ func (c Commands) PFMerge(dest string, keys ...string) error {
 		if err != nil {
 			return err
 		}
-		s, err := openString(e, dest, max(merged.Len()-len(old), 0))
+		s, err := e.OpenStringToAdd(dest, max(merged.Len()-len(old), 0))
 		if err != nil {
 			return err
 		}

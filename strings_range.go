@@ -17,15 +17,6 @@ func (c Commands) readText(key string, fn func(text bitmap.Source, found bool)) 
 	})
 }
 
-// openString opens the string at key, for an edit that adds about n bytes.
-func openString(e *engine.Edit, key string, n int) (engine.StringHandle, error) {
-	s, err := e.OpenString(key)
-	if err == nil {
-		err = e.AdmitBytes(int64(len(key)) + int64(n))
-	}
-	return s, err
-}
-
 // clampRange turns an inclusive range, whose negative ends count back from n,
 // into one from start up to end within 0 to n. As in Redis, an end that lies
 // before the string is taken as its first place.
@@ -65,7 +56,7 @@ func (c Commands) SetRange(key string, offset int64, value string) (length int, 
 		return 0, errNegativeOffset
 	}
 	err = c.write(key, func(e *engine.Edit) error {
-		s, err := openString(e, key, len(value))
+		s, err := e.OpenStringToAdd(key, len(value))
 		if err != nil {
 			return err
 		}
@@ -85,7 +76,7 @@ func (c Commands) SetRange(key string, offset int64, value string) (length int, 
 // Append adds value to the end of the string at key, creating it if needed, and returns its length.
 func (c Commands) Append(key, value string) (length int, err error) {
 	err = c.write(key, func(e *engine.Edit) error {
-		s, err := openString(e, key, len(value))
+		s, err := e.OpenStringToAdd(key, len(value))
 		if err != nil {
 			return err
 		}

@@ -66,11 +66,29 @@ type StringHandle struct {
 }
 
 // OpenString opens the string at key, or an empty one.
-func (e *Edit) OpenString(key string) (h StringHandle, err error) {
+func (e *Edit) OpenString(key string) (*StringHandle, error) {
+	h := new(StringHandle)
+	return h, h.open(e, key)
+}
+
+// OpenStringToAdd is OpenString that also admits an edit which adds about n bytes.
+func (e *Edit) OpenStringToAdd(key string, n int) (*StringHandle, error) {
+	h := new(StringHandle)
+	return h, h.openToAdd(e, key, n)
+}
+
+func (h *StringHandle) open(e *Edit, key string) (err error) {
 	if h.locate(e, key); h.Exists() {
 		h.text, err = SourceOf(h.entry)
 	}
-	return h, err
+	return err
+}
+
+func (h *StringHandle) openToAdd(e *Edit, key string, n int) error {
+	if err := h.open(e, key); err != nil {
+		return err
+	}
+	return e.AdmitBytes(int64(len(key)) + int64(n))
 }
 
 // Text returns the string, to be read until the next change.

@@ -24,7 +24,9 @@ func (h *histogram) estimate() int64 {
 	)
 	z := float64(m * tau((m-float64(h[maxRank]))/m))
 	for rank := maxRank - 1; rank >= 1; rank-- {
-		z = (z + float64(h[rank])) / 2
+		if z != 0 || h[rank] != 0 { // most high values are in no register
+			z = (z + float64(h[rank])) / 2
+		}
 	}
 	z += float64(m * sigma(float64(h[0])/m))
 	n := math.Round(alpha * m * m / z)

@@ -27,16 +27,17 @@ type run struct {
 // runAt decodes the run that starts at body[at]. If it lacks its second byte,
 // that reads as zero.
 func runAt(body []byte, at int) run {
-	switch b := body[at]; {
-	case b >= valueTag:
-		return run{value: b>>2&31 + 1, count: int(b&3) + 1, width: 1}
-	case b < longZerosTag:
-		return run{count: int(b) + 1, width: 1}
-	case at+1 < len(body):
-		return run{count: int(b&63)<<8 + int(body[at+1]) + 1, width: 2}
-	default:
-		return run{count: int(b&63)<<8 + 1, width: 2}
+	b := body[at]
+	if b >= valueTag {
+		return run{b>>2&31 + 1, int(b&3) + 1, 1}
+	} else if b < longZerosTag {
+		return run{0, int(b) + 1, 1}
 	}
+	count := int(b&63)<<8 + 1
+	if at++; at < len(body) {
+		count += int(body[at])
+	}
+	return run{0, count, 2}
 }
 
 // appendRun encodes count registers of one value, or nothing if count is 0.

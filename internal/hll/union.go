@@ -13,9 +13,10 @@ import (
 type Union struct {
 	registers   [registers]byte
 	anyDense    bool
-	sparseBytes int // the length of the longest sparse body
-	// raised has a bit for each register that a sparse sketch has raised, so that few of them are counted quickly.
+	sparseBytes int // about how long a sparse body of the union is
+	// raised has a bit for each register that a sparse sketch has raised, and inUse for each of its words that has any.
 	raised [registers / 64]uint64
+	inUse  [registers / 64 / 64]uint64
 }
 
 // Add takes in the sketch s. After an error the union is of no use.
@@ -27,7 +28,7 @@ func (u *Union) Add(s string) error {
 		u.addDense(s)
 		return nil
 	}
-	u.sparseBytes = max(u.sparseBytes, len(s)-HeaderLen)
+	u.sparseBytes = min(u.sparseBytes+len(s)-HeaderLen, denseBody)
 	return eachValue(asBytes(s[HeaderLen:]), func(first int, r run) {
 		for i := first; i < first+r.count; i++ {
 			u.raise(i, r.value)
@@ -38,6 +39,7 @@ func (u *Union) Add(s string) error {
 func (u *Union) raise(index int, rank byte) {
 	u.registers[index] = max(u.registers[index], rank)
 	u.raised[index/64] |= 1 << (index % 64)
+	u.inUse[index/64/64] |= 1 << (index / 64 % 64)
 }
 
 func (u *Union) addDense(s string) {
@@ -47,10 +49,13 @@ func (u *Union) addDense(s string) {
 
 // sparseValues yields the registers that are not zero, in order, if no sketch is dense.
 func (u *Union) sparseValues(yield func(index int, rank byte) bool) {
-	for i, word := range &u.raised {
-		for ; word != 0; word &= word - 1 {
-			if index := i*64 + bits.TrailingZeros64(word); !yield(index, u.registers[index]) {
-				return
+	for i, words := range &u.inUse {
+		for ; words != 0; words &= words - 1 {
+			w := i*64 + bits.TrailingZeros64(words)
+			for word := u.raised[w]; word != 0; word &= word - 1 {
+				if index := w*64 + bits.TrailingZeros64(word); !yield(index, u.registers[index]) {
+					return
+				}
 			}
 		}
 	}
@@ -79,7 +84,7 @@ func (u *Union) Onto(dest string, sparseMax int) (*Sketch, error) {
 	if u.anyDense {
 		s.data = u.packed(dest)
 	} else {
-		s.data = append(slices.Grow(s.data, max(len(dest), HeaderLen+min(u.sparseBytes, sparseMax))), dest...)
+		s.data = append(slices.Grow(s.data, max(len(dest), min(HeaderLen+u.sparseBytes, sparseMax))), dest...)
 		var from cursor
 		for index, rank := range u.sparseValues {
 			if _, err := s.raiseSparse(&from, index, rank, sparseMax, nil); err != nil {

@@ -11,6 +11,11 @@ import (
 
 // Encode returns the payload of DUMP for an entry of v, in the oldest version that holds all of it.
 func Encode(v engine.View, entry *keyspace.Entry) (string, error) {
+	if entry.IsInline() {
+		w := rdb.NewPayloadWriter(rdb.Portable)
+		w.String(entry.Borrow())
+		return w.Payload(), nil
+	}
 	var now int64 // by which fields are left out
 	version := rdb.Portable
 	switch entry.Kind() {
