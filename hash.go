@@ -109,10 +109,10 @@ func (c Commands) HMGet(key string, fields ...string) (values []Optional[string]
 func gatherFields(h engine.HashView, fields []string) ([]Optional[string], error) {
 	values := make([]Optional[string], len(fields))
 	var size int64
-	for i, field := range fields {
-		values[i].Value, values[i].Found = h.Get(field)
-		size += int64(len(values[i].Value))
-	}
+	h.GetEach(fields, func(i int, value string) {
+		values[i] = Optional[string]{value, true}
+		size += int64(len(value))
+	})
 	if size > maxGathered {
 		return nil, errGatheredTooMuch
 	}

@@ -65,6 +65,29 @@ func TestHashResultsOutliveWrites(t *testing.T) {
 	})
 }
 
+// A table returns its long values as they are, and copies the others.
+func TestValuesOfEveryLengthOutliveWrites(t *testing.T) {
+	s, _ := newStore(t)
+	var names []string
+	want := map[string]string{}
+	for n := 200; n < 300; n++ {
+		name := strconv.Itoa(n)
+		names, want[name] = append(names, name), strings.Repeat("a", n)
+	}
+	must(s.HMSet("h", want))
+	all, some, one := must(s.HGetAll("h")), must(s.HMGet("h", append(names, "absent")...)), map[string]string{}
+	for _, name := range names {
+		one[name] = must(s.HGet("h", name))
+		must(s.HSet("h", name, strings.ToUpper(want[name])))
+	}
+	require.Equal(t, want, all)
+	require.Equal(t, want, one)
+	for i, name := range names {
+		require.Equal(t, ember.Optional[string]{Value: want[name], Found: true}, some[i])
+	}
+	require.Zero(t, some[len(names)])
+}
+
 func TestHashRefusalsChangeNothing(t *testing.T) {
 	eachHashForm(t, func(t *testing.T, s *ember.Store, _ *ember.ManualClock) {
 		require.NoError(t, s.Set("s", "x"))

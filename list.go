@@ -16,12 +16,17 @@ type ListEnd uint8
 // The ends of a list.
 const (
 	// Left is the end at index 0.
-	Left = ListEnd(quicklist.Front)
+	Left ListEnd = iota
 	// Right is the end at index -1.
-	Right = ListEnd(quicklist.Back)
+	Right
 )
 
-func (end ListEnd) side() quicklist.End { return quicklist.End(end) }
+func (end ListEnd) side() quicklist.End {
+	if end == Left {
+		return quicklist.Front
+	}
+	return quicklist.Back
+}
 
 func (end ListEnd) pushed() event.Op { return event.LPush + event.Op(end) }
 func (end ListEnd) popped() event.Op { return event.LPop + event.Op(end) }

@@ -112,7 +112,7 @@ func (c Commands) blockingPop(ctx context.Context, keys []string, end ListEnd) (
 }
 
 // BLMPop is [Commands.LMPop] that waits as [Commands.BLPop] does.
-func (c Commands) BLMPop(ctx context.Context, end ListEnd, count int, keys ...string) (string, []string, error) {
+func (c Commands) BLMPop(ctx context.Context, end ListEnd, count int, keys ...string) (key string, values []string, err error) {
 	if err := checkMPop(end, count); err != nil {
 		return "", nil, err
 	}
@@ -121,10 +121,11 @@ func (c Commands) BLMPop(ctx context.Context, end ListEnd, count int, keys ...st
 			return key, values, err
 		}
 	}
-	var key string
-	var values []string
-	wait := listWait(keys...)
-	err := c.keys(keys...).Block(ctx, wait, func(e *engine.Edit) (err error) {
+	return c.awaitMany(ctx, listWait(keys...), end, count)
+}
+
+func (c Commands) awaitMany(ctx context.Context, wait engine.Wait, end ListEnd, count int) (key string, values []string, err error) {
+	err = c.keys(wait.Keys...).Block(ctx, wait, func(e *engine.Edit) (err error) {
 		key, values, err = popFirstMany(e, wait.Keys, end, count)
 		return err
 	})

@@ -55,27 +55,27 @@ func (c Commands) SRem(key string, members ...string) (removed int, err error) {
 	return removed, err
 }
 
-// SMove moves member from the set at src to the one at dest, and reports whether src had it.
-func (c Commands) SMove(src, dest, member string) (moved bool, err error) {
-	err = c.keys(src, dest).Write(func(e *engine.Edit) error {
-		source, err := e.OpenSet(src)
-		if err != nil || !source.Exists() {
+// SMove moves member from the set at source to the one at dest, and reports whether source had it.
+func (c Commands) SMove(source, dest, member string) (moved bool, err error) {
+	err = c.keys(source, dest).Write(func(e *engine.Edit) error {
+		from, err := e.OpenSet(source)
+		if err != nil || !from.Exists() {
 			return err
 		}
-		if src == dest {
-			moved = source.Has(member)
+		if source == dest {
+			moved = from.Has(member)
 			return nil
 		}
-		target, err := e.OpenSet(dest)
+		to, err := e.OpenSet(dest)
 		if err = cmp.Or(err, e.AdmitKey(dest)); err != nil {
 			return err
 		}
-		if moved = source.Remove(member) > 0; !moved {
+		if moved = from.Remove(member) > 0; !moved {
 			return nil
 		}
-		source.Notify(event.SRem)
-		if target.Add(member) > 0 {
-			target.Notify(event.SAdd)
+		from.Notify(event.SRem)
+		if to.Add(member) > 0 {
+			to.Notify(event.SAdd)
 		}
 		return nil
 	})
@@ -96,12 +96,7 @@ func (c Commands) SIsMember(key, member string) (found bool, err error) {
 
 // SMIsMember reports for each of members whether the set at key has it.
 func (c Commands) SMIsMember(key string, members ...string) (found []bool, err error) {
-	err = c.readSet(key, func(s *set.Set) {
-		found = make([]bool, len(members))
-		for i, member := range members {
-			found[i] = s.Has(member)
-		}
-	})
+	err = c.readSet(key, func(s *set.Set) { found = s.HasEach(members) })
 	return found, err
 }
 

@@ -124,10 +124,20 @@ func cmdHIncrByFloat(c *call) error {
 func cmdHGetAll(c *call) error {
 	fields, err := c.db.HFields(c.args.next())
 	c.reply.Map(len(fields))
-	for _, f := range fields {
-		c.reply.field(f.Name, f.Value)
-	}
+	c.reply.fields(fields)
 	return err
+}
+
+// fields writes each field's name and value.
+func (r *reply) fields(fields []ember.Field) {
+	var size int64
+	for _, f := range fields {
+		size += int64(len(f.Name) + len(f.Value))
+	}
+	r.Expect(2*len(fields), size)
+	for _, f := range fields {
+		r.field(f.Name, f.Value)
+	}
 }
 
 func cmdHRandField(c *call) error {
@@ -166,12 +176,11 @@ func (c *call) scanHash(key string, cursor uint64, q scanQuery) error {
 func (r *reply) flatFields(fields []ember.Field, withValues bool) {
 	if withValues {
 		r.Array(2 * len(fields))
-	} else {
-		r.Array(len(fields))
+		r.fields(fields)
+		return
 	}
+	r.Array(len(fields))
 	for _, f := range fields {
-		if r.Bulk(f.Name); withValues {
-			r.Bulk(f.Value)
-		}
+		r.Bulk(f.Name)
 	}
 }

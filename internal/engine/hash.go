@@ -95,6 +95,15 @@ func (h HashView) Get(field string) (value string, found bool) {
 	return h.hash.Get(field)
 }
 
+// GetEach is [hash.Hash.GetEach].
+func (h HashView) GetEach(fields []string, fn func(i int, value string)) {
+	h.hash.GetEach(fields, func(i int, value string) {
+		if h.now == 0 || !h.expired(fields[i]) {
+			fn(i, value)
+		}
+	})
+}
+
 func (h HashView) expired(field string) bool {
 	deadline := h.hash.Deadline(field)
 	return deadline != 0 && deadline <= h.now

@@ -38,28 +38,34 @@ func (h *Hash) LastDeadline() int64 {
 
 // Deadline returns the deadline of field, which is 0 if it has none or is absent.
 func (h *Hash) Deadline(field string) int64 {
-	switch {
-	case h.NextDeadline() == 0:
-		return 0
-	case h.large != nil:
-		stored, _ := h.large.deadlines.byField.Get(field)
-		return decode(stored) // a timer starts with its deadline
-	}
-	at, _, found := h.findPacked(field)
-	if !found {
+	if h.NextDeadline() == 0 {
 		return 0
 	}
-	_, _, deadline, _ := h.timedAt(at)
+	deadline, _ := h.lookUpDeadline(field)
 	return deadline
 }
 
 // Lifetime is Deadline that also reports whether field is there.
 func (h *Hash) Lifetime(field string) (deadline int64, found bool) {
-	if deadline = h.Deadline(field); deadline != 0 {
-		return deadline, true
+	if h != nil && (h.timed || h.large != nil && h.large.deadlines != nil) {
+		if deadline, found = h.lookUpDeadline(field); found || h.timed {
+			return deadline, found
+		}
 	}
 	_, found = h.Get(field)
 	return 0, found
+}
+
+// lookUpDeadline searches a timed listpack, or a schedule.
+func (h *Hash) lookUpDeadline(field string) (deadline int64, found bool) {
+	var stored string
+	if h.large != nil {
+		stored, found = h.large.deadlines.byField.Get(field) // a timer starts with its deadline
+	} else if _, at, ok := h.findPacked(field); ok {
+		_, stored, _ = h.small.NextPair(at)
+		found = true
+	}
+	return decode(stored), found
 }
 
 // Deadlines yields the fields that have a deadline, soonest first.

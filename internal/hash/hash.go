@@ -122,12 +122,21 @@ func (h *Hash) Get(field string) (value string, found bool) {
 
 // findPacked returns the places before a field and before its value.
 func (h *Hash) findPacked(field string) (start, value packed.Pos, found bool) {
-	start, i := h.small.Find(field, h.stride())
-	if i < 0 {
-		return start, start, false
+	start, value, i := h.small.FindFrom(0, field, h.stride())
+	return start, value, i >= 0
+}
+
+// GetEach calls fn with the index and value of each of fields that is there. In a table, their cache misses overlap.
+func (h *Hash) GetEach(fields []string, fn func(i int, value string)) {
+	if !h.IsPacked() && len(fields) > 2 {
+		h.large.values.GetEach(fields, fn)
+		return
 	}
-	_, value = h.small.Next(start)
-	return start, value, true
+	for i, field := range fields {
+		if value, found := h.Get(field); found {
+			fn(i, value)
+		}
+	}
 }
 
 // Reserve prepares for n fields that total so many bytes with their values. As in

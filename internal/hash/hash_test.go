@@ -49,6 +49,8 @@ func TestMatchesMaps(t *testing.T) {
 			want, present := m.values[field]
 			got, found := h.Get(field)
 			require.Equal(t, []any{want, present, m.deadlines[field]}, []any{got, found, h.Deadline(field)})
+			deadline, found := h.Lifetime(field)
+			require.Equal(t, []any{m.deadlines[field], present}, []any{deadline, found})
 			switch op := rng.IntN(20); {
 			case op < 10:
 				m.values[field] = strings.Repeat("7", rng.IntN(1+rng.IntN(300)))
@@ -100,6 +102,37 @@ func TestDeadlinesOrderAPackedHash(t *testing.T) {
 			order += field
 		}
 		require.Equal(t, step.want, order, "%+v", step)
+	}
+}
+
+func TestKeepCopiesALongValueOfAPackedHash(t *testing.T) {
+	h, p, long := new(Hash), Packing{MaxFields: 1, MaxLen: 1000}, strings.Repeat("a", 1000)
+	h.Set("f", long, p)
+	view, _ := h.Get("f")
+	kept := h.Keep(view)
+	h.Set("f", strings.ToUpper(long), p)
+	assert.Equal(t, long, kept)
+}
+
+func TestALargeScheduleStaysInOrder(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	h, m := new(Hash), model{map[string]string{}, map[string]int64{}}
+	frozen := map[*Hash]model{}
+	for step := range 30_000 {
+		field, deadline := strconv.Itoa(rng.IntN(2000)), rng.Int64N(50)
+		h.Set(field, "", usual)
+		h.SetDeadline(field, deadline, usual)
+		if m.values[field], m.deadlines[field] = "", deadline; deadline == 0 {
+			delete(m.deadlines, field)
+		}
+		if step%3000 == 0 {
+			frozen[h] = model{maps.Clone(m.values), maps.Clone(m.deadlines)}
+			h = h.Clone()
+		}
+	}
+	frozen[h] = m
+	for h, m := range frozen {
+		m.require(t, h)
 	}
 }
 

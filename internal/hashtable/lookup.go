@@ -22,6 +22,21 @@ func (t *Table) GetAll(keys, values []string) (found uint64) {
 	return found
 }
 
+// GetEach calls fn with the index and value of each of keys that is in the table. Their cache misses overlap.
+func (t *Table) GetEach(keys []string, fn func(i int, value string)) {
+	var b batch
+	for start := 0; start < len(keys); start += batchSize {
+		some := keys[start:min(start+batchSize, len(keys))]
+		b.lookUp(t, some)
+		for i := range some {
+			if b.slots[i] != 0 {
+				_, value := b.segments[i].at(b.slots[i].offset())
+				fn(start+i, value)
+			}
+		}
+	}
+}
+
 // Touch starts to fetch the slot where a lookup of key will begin, and does not wait for it.
 func (t *Table) Touch(key string) {
 	hash := t.hash(key)

@@ -2,18 +2,17 @@ package packed
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/ember/ember/internal/heap"
 )
 
-// Clone returns a copy with a buffer of its own and no spare room to speak of.
+// Clone returns a copy with a buffer of its own, and the same spare room.
 func (l *List) Clone() List {
 	if l.n == 0 {
 		return List{}
 	}
-	c := *l
-	c.move(0, 0)
-	return c
+	return List{slices.Clone(l.buf[:cap(l.buf)])[:len(l.buf):cap(l.buf)], l.head, l.n}
 }
 
 // Append adds values at the end.

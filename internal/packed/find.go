@@ -8,20 +8,23 @@ import (
 
 // Find looks for s among the entries 0, stride, 2*stride and so on, and returns
 // the place and index of the first match, or the end and -1.
-func (l *List) Find(s string, stride int) (Pos, int) { return l.FindFrom(0, s, stride) }
+func (l *List) Find(s string, stride int) (Pos, int) {
+	at, _, i := l.FindFrom(0, s, stride)
+	return at, i
+}
 
-// FindFrom is Find among the entries after p, which it numbers from 0.
-func (l *List) FindFrom(p Pos, s string, stride int) (Pos, int) {
+// FindFrom is Find among the entries after p, which it numbers from 0. It also returns the place after the match.
+func (l *List) FindFrom(p Pos, s string, stride int) (at, after Pos, index int) {
 	mark := fingerprint(unsafe.Pointer(unsafe.StringData(s)), len(s))
 	for i := 0; ; i++ {
 		at, skipped := l.nextLike(p, len(s), mark)
 		if skipped < 0 {
-			return at, -1
+			return at, at, -1
 		}
 		var entry string
 		entry, p = l.Next(at)
 		if i += skipped; entry == s && uint32(i)%uint32(stride) == 0 {
-			return at, i
+			return at, p, i
 		}
 	}
 }

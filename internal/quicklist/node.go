@@ -126,11 +126,11 @@ func (n *node) search(s string, from End, found func(distance int) bool) bool {
 		return true
 	}
 	for p, distance := packed.Pos(0), 0; ; distance++ {
-		at, skipped := n.FindFrom(p, s, 1)
+		_, after, skipped := n.FindFrom(p, s, 1)
 		if distance += skipped; skipped < 0 || !found(distance) {
 			return skipped < 0
 		}
-		_, p = n.Next(at)
+		p = after
 	}
 }
 

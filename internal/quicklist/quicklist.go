@@ -339,6 +339,7 @@ func (l *List) pack(limit Limit) {
 		l.chain = nil
 	} else if !n.lone && limit.holdsTwice(int(n.weight), n.Len()) {
 		*l = List{small: node{List: n.Clone(), weight: n.weight}}
+		l.small.Fit()
 	}
 }
 

@@ -123,6 +123,24 @@ func TestMatchesComeInOrderFromEitherEnd(t *testing.T) {
 	}
 }
 
+func TestOfCutsNodesWherePushesWould(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for _, limit := range []Limit{3, -1, DefaultLimit} {
+		values := make([]string, 300)
+		for i := range values {
+			values[i] = strings.Repeat("x", r.IntN(1<<r.IntN(15)))
+		}
+		pushed := &List{chain: &chain{limit: limit}}
+		pushed.Push(Back, values, limit)
+		built := Of(values, limit)
+		require.NoError(t, built.Check())
+		require.Equal(t, pushed.chain.nodes, built.chain.nodes)
+		for k := range built.chain.nodes {
+			require.Equal(t, pushed.chain.node(k).Len(), built.chain.node(k).Len())
+		}
+	}
+}
+
 func TestAHugeElementMovesWithoutACopy(t *testing.T) {
 	huge := strings.Repeat("x", 1<<16)
 	from, to := Of([]string{"a", huge}, DefaultLimit), Of([]string{"b"}, DefaultLimit)

@@ -169,13 +169,19 @@ func (w *Writer) Strings(elems []string) {
 func (w *Writer) Bulks(elems []string) {
 	var size int64
 	for _, s := range elems {
-		size += int64(len(s) + len("$99\r\n\r\n"))
+		size += int64(len(s))
 	}
-	if size <= math.MaxInt32 && (w.Limit == 0 || size <= w.Limit) {
-		w.grow(int(size) + framing)
-	}
+	w.Expect(len(elems), size)
 	for _, s := range elems {
 		w.Bulk(s)
+	}
+}
+
+// Expect makes room for n bulk strings that come to size bytes.
+func (w *Writer) Expect(n int, size int64) {
+	size += int64(n)*int64(len("$99\r\n\r\n")) + size/100 // a longer length has more digits
+	if size <= math.MaxInt32-framing && (w.Limit == 0 || size <= w.Limit) {
+		w.grow(int(size) + framing)
 	}
 }
 

@@ -169,6 +169,19 @@ func (s *Set) Has(member string) bool {
 	return i >= 0
 }
 
+// HasEach is Has for several members. In a table, their cache misses overlap.
+func (s *Set) HasEach(members []string) []bool {
+	found := make([]bool, len(members))
+	if s != nil && s.table != nil && len(members) > 2 {
+		s.table.GetEach(members, func(i int, _ string) { found[i] = true })
+		return found
+	}
+	for i, member := range members {
+		found[i] = s.Has(member)
+	}
+	return found
+}
+
 // Expect chooses a form for the members that are about to be added, as Redis
 // does for SADD: by how many they are, and if the set is empty by the first.
 func (s *Set) Expect(members []string, c Config) {

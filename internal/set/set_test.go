@@ -21,7 +21,14 @@ var defaults = Config{MaxInts: 512, MaxEntries: 128, MaxValue: 64, Salt: 1}
 func of(c Config, members ...string) *Set {
 	s := new(Set)
 	s.Expect(members, c)
-	return s.addAll(members, c)
+	return with(s, c, members)
+}
+
+func with(s *Set, c Config, members []string) *Set {
+	for _, member := range members {
+		s.Add(member, c)
+	}
+	return s.orNil()
 }
 
 func numbered(prefix string, n int) []string {
@@ -80,7 +87,7 @@ func TestAgainstMap(t *testing.T) {
 }
 
 func TestEncodings(t *testing.T) {
-	grown := func(members ...string) *Set { return of(defaults, members[0]).addAll(members, defaults) }
+	grown := func(members ...string) *Set { return with(of(defaults, members[0]), defaults, members) }
 	for want, sets := range map[Encoding][]*Set{
 		Intset:   {grown(numbered("", 512)...), grown("-9223372036854775808")},
 		Listpack: {grown(numbered("m", 128)...), grown(append(numbered("", 127), "a")...), grown("1", "01"), grown(strings.Repeat("x", 64))},
@@ -146,11 +153,4 @@ func TestSizeIsTheHeap(t *testing.T) {
 		assert.InEpsilon(t, heaptest.Live()-before, sets[0].Size()*int64(len(sets)), 0.05)
 		runtime.KeepAlive(sets)
 	}
-}
-
-func (s *Set) addAll(members []string, c Config) *Set {
-	for _, member := range members {
-		s.Add(member, c)
-	}
-	return s.orNil()
 }
