@@ -82,13 +82,16 @@ func (b *branch) locate(rank, n int) (i, within int) {
 	return i, rank
 }
 
-// read fills entries from a rank on, among the n entries under b.
-func (b *branch) read(entries []Entry, from, n int) {
+// read fills entries from a rank on, among the n entries under b. cold says that the leaves are not in the cache.
+func (b *branch) read(entries []Entry, from, n int, cold bool) {
 	for i, start := b.locate(from, n); len(entries) > 0; i, start = i+1, 0 {
 		some := entries[:min(len(entries), b.counts[i]-start)]
 		if c := &b.children[i]; c.branch != nil {
-			c.branch.read(some, start, b.counts[i])
+			c.branch.read(some, start, b.counts[i], cold)
 		} else {
+			if cold {
+				c.leaf.touch()
+			}
 			c.leaf.read(some, start)
 		}
 		entries = entries[len(some):]

@@ -15,6 +15,9 @@ const (
 	maxEntries   = 64
 	maxLeafBytes = 8 << 10
 
+	// touchBytes is a full leaf of short members.
+	touchBytes = 2304
+
 	slotSize = 12
 
 	longMember = 255
@@ -106,11 +109,8 @@ func (l *leaf) recordBytes(from, to int) (bytes int) {
 	return bytes
 }
 
-// touch starts to fetch the slots, and the place of the next record.
-func (l *leaf) touch() {
-	relaxed.PrefetchAll(l.buf[:l.n*slotSize])
-	relaxed.PrefetchAll(l.buf[max(len(l.buf)-int(l.tail)-16, 0):][:1])
-}
+// touch starts to fetch the leaf, so that the misses of a slot and of its record overlap.
+func (l *leaf) touch() { relaxed.PrefetchAll(l.buf[:min(len(l.buf), touchBytes)]) }
 
 // below returns how many entries have less than a score.
 func (l *leaf) below(score float64) (i int) {

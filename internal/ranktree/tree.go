@@ -32,6 +32,7 @@ import (
 	"unsafe"
 
 	"github.com/ember/ember/internal/heap"
+	"github.com/ember/ember/internal/relaxed"
 )
 
 // Tree is an ordered set of (score, member) pairs. The zero value is empty.
@@ -44,6 +45,10 @@ type Tree struct {
 
 // Len returns the number of entries.
 func (t *Tree) Len() int { return t.n }
+
+// Uncached reports whether the tree is so large that a search is likely to miss
+// the processor's caches. It then pays to start on several misses at once.
+func (t *Tree) Uncached() bool { return t.n >= 1<<16 }
 
 // Size returns the bytes that the tree takes on the heap.
 func (t *Tree) Size() int64 { return heap.Size(int(unsafe.Sizeof(*t))) + t.size }
@@ -122,8 +127,11 @@ func (t *Tree) RankOf(score float64, member string) int {
 func (t *Tree) leafOf(k Entry) (l *leaf, before int) {
 	for b := t.root; ; {
 		i := b.find(k)
-		before += sum(b.counts[:i])
 		c := &b.children[i]
+		if c.branch == nil && t.Uncached() {
+			relaxed.PrefetchAll(c.leaf.buf[:c.leaf.n*slotSize])
+		}
+		before += sum(b.counts[:i])
 		if b = c.branch; b == nil {
 			return &c.leaf, before
 		}
@@ -173,7 +181,8 @@ func (t *Tree) Touch(score float64, member string) {
 // Read fills entries with those from a rank on. There must be so many.
 func (t *Tree) Read(entries []Entry, from int) {
 	if len(entries) > 0 {
-		t.root.read(entries, from, t.n)
+		atAnEnd := len(entries) <= maxEntries && (from == 0 || from+len(entries) == t.n)
+		t.root.read(entries, from, t.n, t.Uncached() && !atAnEnd)
 	}
 }
 

@@ -11,3 +11,6 @@ func Prefetch(p unsafe.Pointer)
 
 // PrefetchToWrite is Prefetch that also takes the line from other cores. No address makes it fault.
 func PrefetchToWrite(address uintptr)
+
+//go:noescape
+func prefetchBytes(p unsafe.Pointer, size uintptr)

@@ -9,3 +9,5 @@ func Prefetch(unsafe.Pointer) {}
 
 // PrefetchToWrite is a hint too.
 func PrefetchToWrite(uintptr) {}
+
+func prefetchBytes(unsafe.Pointer, uintptr) {}

@@ -77,12 +77,7 @@ func procUnpin()
 
 // PrefetchAll is Prefetch for every cache line of s.
 func PrefetchAll[T any](s []T) {
-	const line = 64
-	start, size := unsafe.Pointer(unsafe.SliceData(s)), len(s)*int(unsafe.Sizeof(s[0]))
-	for at := 0; at < size; at += line {
-		Prefetch(unsafe.Add(start, at))
-	}
-	if size > 0 {
-		Prefetch(unsafe.Add(start, size-1))
+	if len(s) > 0 {
+		prefetchBytes(unsafe.Pointer(&s[0]), uintptr(len(s))*unsafe.Sizeof(s[0]))
 	}
 }

@@ -136,9 +136,7 @@ func (s *Set) Touch(member string) {
 	}
 }
 
-// uncached reports whether the set is so large that a lookup is likely to miss
-// the processor's caches. It then pays to start on several misses at once.
-func (s *Set) uncached() bool { return !s.Small() && s.tree.Len() >= 1<<16 }
+func (s *Set) uncached() bool { return !s.Small() && s.tree.Uncached() }
 
 // Score returns a member's score.
 func (s *Set) Score(member string) (score float64, ok bool) {
