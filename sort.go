@@ -179,17 +179,11 @@ func (s sortSource) slice(buf []string, from, to int) []string {
 	if s.set != nil {
 		return s.set.Views()[from:to:to]
 	}
-	switch buf = slices.Grow(buf, to-from); {
-	case s.zset != nil:
-		for member := range s.zset.Walk(zset.Span{From: from, To: to}) {
-			buf = append(buf, member)
-		}
-	case to-from < s.len:
-		buf = s.list.AppendRange(buf, from, to-from)
-	case s.len > 0:
-		for element := range s.list.All {
-			buf = append(buf, element)
-		}
+	if buf = slices.Grow(buf, to-from); s.zset == nil {
+		return s.list.AppendRange(buf, from, to-from)
+	}
+	for member := range s.zset.Walk(zset.Span{From: from, To: to}) {
+		buf = append(buf, member)
 	}
 	return buf
 }

@@ -3,6 +3,7 @@ package ember
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/event"
@@ -25,10 +26,16 @@ var (
 )
 
 // ZPopMin removes and returns the member with the lowest score, or gives ErrNotFound.
-func (c Commands) ZPopMin(key string) (Z, error) { return c.zpopOne(key, ZMin) }
+func (c Commands) ZPopMin(key string) (Z, error) {
+	_, member, err := c.zpopOne(ZMin, key)
+	return member, err
+}
 
 // ZPopMax removes and returns the member with the highest score, or gives ErrNotFound.
-func (c Commands) ZPopMax(key string) (Z, error) { return c.zpopOne(key, ZMax) }
+func (c Commands) ZPopMax(key string) (Z, error) {
+	_, member, err := c.zpopOne(ZMax, key)
+	return member, err
+}
 
 // ZPopMinN removes and returns up to count members, lowest score first.
 func (c Commands) ZPopMinN(key string, count int) ([]Z, error) { return c.zpop(key, ZMin, count) }
@@ -36,12 +43,14 @@ func (c Commands) ZPopMinN(key string, count int) ([]Z, error) { return c.zpop(k
 // ZPopMaxN removes and returns up to count members, highest score first.
 func (c Commands) ZPopMaxN(key string, count int) ([]Z, error) { return c.zpop(key, ZMax, count) }
 
-func (c Commands) zpopOne(key string, end ZEnd) (popped Z, err error) {
-	err = c.write(key, func(e *engine.Edit) (err error) {
-		_, popped, err = end.popOne(e, key)
+// zpopOne is ZMPop of one member, without a slice.
+func (c Commands) zpopOne(end ZEnd, keys ...string) (key string, member Z, err error) {
+	var one [1]zset.Entry
+	err = c.scope().WriteKeys(keys, func(e *engine.Edit) (err error) {
+		key, _, err = end.pop(e, one[:], 1, keys...)
 		return err
 	})
-	return popped, err
+	return key, Z(one[0]), err
 }
 
 func (c Commands) zpop(key string, end ZEnd, count int) (popped []Z, err error) {
@@ -55,12 +64,6 @@ func (c Commands) zpop(key string, end ZEnd, count int) (popped []Z, err error) 
 		return err
 	})
 	return popped, err
-}
-
-func (end ZEnd) popOne(e *engine.Edit, keys ...string) (key string, popped Z, err error) {
-	var one [1]zset.Entry
-	key, _, err = end.pop(e, one[:], 1, keys...)
-	return key, Z(one[0]), err
 }
 
 // pop takes members from the first of keys that exists. They are in buf if they fit.
@@ -93,7 +96,7 @@ func (c Commands) ZMPop(end ZEnd, count int, keys ...string) (key string, popped
 	if count <= 0 {
 		return "", nil, errZMPopCount
 	}
-	err = c.keys(keys...).Write(func(e *engine.Edit) (err error) {
+	err = c.scope().WriteKeys(keys, func(e *engine.Edit) (err error) {
 		key, popped, err = end.pop(e, nil, count, keys...)
 		return err
 	})
@@ -103,12 +106,20 @@ func (c Commands) ZMPop(end ZEnd, count int, keys ...string) (key string, popped
 // BZMPop is [Commands.ZMPop] that waits for a member until ctx ends, and then
 // returns ctx's error. Callers are served in the order in which they came.
 // In a [Tx] it does not wait, and gives ErrNotFound.
-func (c Commands) BZMPop(ctx context.Context, end ZEnd, count int, keys ...string) (key string, popped []Z, err error) {
+func (c Commands) BZMPop(ctx context.Context, end ZEnd, count int, keys ...string) (string, []Z, error) {
 	if count <= 0 {
 		return "", nil, errZMPopCount
 	}
-	err = c.keys(keys...).Block(ctx, engine.Wait{Keys: keys, Kind: keyspace.ZSet}, func(e *engine.Edit) (err error) {
-		key, popped, err = end.pop(e, nil, count, keys...)
+	if mayTry(ctx) {
+		if key, popped, err := c.ZMPop(end, count, keys...); !errors.Is(err, ErrNotFound) {
+			return key, popped, err
+		}
+	}
+	var key string
+	var popped []Z
+	wait := engine.Wait{Keys: slices.Clone(keys), Kind: keyspace.ZSet}
+	err := c.keys(keys...).Block(ctx, wait, func(e *engine.Edit) (err error) {
+		key, popped, err = end.pop(e, nil, count, wait.Keys...)
 		return err
 	})
 	return key, popped, err
@@ -124,10 +135,15 @@ func (c Commands) BZPopMax(ctx context.Context, keys ...string) (key string, mem
 	return c.bzpopOne(ctx, ZMax, keys)
 }
 
-func (c Commands) bzpopOne(ctx context.Context, end ZEnd, keys []string) (key string, popped Z, err error) {
-	err = c.keys(keys...).Block(ctx, engine.Wait{Keys: keys, Kind: keyspace.ZSet}, func(e *engine.Edit) (err error) {
-		key, popped, err = end.popOne(e, keys...)
-		return err
-	})
-	return key, popped, err
+func (c Commands) bzpopOne(ctx context.Context, end ZEnd, keys []string) (key string, member Z, err error) {
+	if mayTry(ctx) {
+		if key, member, err = c.zpopOne(end, keys...); !errors.Is(err, ErrNotFound) {
+			return key, member, err
+		}
+	}
+	key, popped, err := c.BZMPop(ctx, end, 1, keys...)
+	if err != nil {
+		return "", Z{}, err
+	}
+	return key, popped[0], nil
 }

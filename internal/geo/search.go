@@ -50,8 +50,8 @@ func (a Area) bounded() Area {
 	// By the haversine formula, a degree of longitude is shortest at the
 	// latitude that is nearest to a pole.
 	shortest := math.Cos(radians(min(math.Abs(a.centre.Lat)+reach, MaxLatitude)))
-	if sine := math.Sin(min(a.halfWidth/earthRadius, math.Pi)/2) / shortest; sine < 0.9 {
-		reach = degrees(2*math.Asin(sine)) + margin
+	if sine := sin(min(a.halfWidth/earthRadius, math.Pi)/2) / shortest; sine < 0.9 {
+		reach = degrees(2*asin(sine)) + margin
 		if math.Abs(a.centre.Lon)+reach < MaxLongitude {
 			a.low.lon, a.high.lon = longitudes.step(a.centre.Lon-reach, finest), longitudes.step(a.centre.Lon+reach, finest)
 		}

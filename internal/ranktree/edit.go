@@ -161,6 +161,12 @@ func (t *Tree) deleteRange(b *branch, from, to, total int) {
 	}
 	if left > 0 {
 		t.deleteWithin(b, i, 0, left)
+	}
+	// A node that is popped from is about to go, and is not worth merging.
+	if from == 0 || to == total {
+		return
+	}
+	if left > 0 {
 		t.mend(b, i)
 	}
 	if start > 0 && first < len(b.children) {

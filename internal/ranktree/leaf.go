@@ -227,7 +227,7 @@ func (t *Tree) reserve(l *leaf, bytes int) {
 func (t *Tree) removeEntries(l *leaf, from, to, bytes int) {
 	t.reserve(l, 0)
 	l.remove(from, to, bytes)
-	if l.live() < len(l.buf)/3 {
+	if l.live() < len(l.buf)/3-64 {
 		t.replace(l, l.copy(t.gen, 0))
 	}
 }
