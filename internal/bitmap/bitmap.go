@@ -55,7 +55,7 @@ type Bitmap struct {
 // Paged returns a bitmap whose pages lie in a piece, which from then on only it may write.
 func Paged(piece *Piece) *Bitmap {
 	b, words := &Bitmap{length: piece.Len(), piece: piece}, piece.words()
-	for gi := 0; len(words) > 0; gi++ {
+	for len(words) > 0 {
 		g := (*group)(nil).copy(0, (len(words)+pageWords-1)/pageWords)
 		for pi := range g.pages {
 			n := min(len(words), pageWords)

@@ -184,7 +184,7 @@ func (s *shard) count(q *queue, w *waiter, sign int32) {
 
 // serve lets blocked callers try again at each key that the edit changed, from one of its events on. What they change is served in turn.
 func (e *Edit) serve(from int) {
-	for i := from; i < len(e.events); i++ { //nolint:intrange // serving adds events
+	for i := from; i < len(e.events); i++ { // serving adds events
 		switch ev := e.events[i]; {
 		case ev.Op == event.FlushDB || ev.Op == event.SwapDB:
 			for _, at := range e.g.awaited() {

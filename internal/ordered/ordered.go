@@ -1,179 +1,329 @@
-// Package ordered has the indexes that need order but not rank, with cheap clones.
-// It is all that Ember sees of google/btree.
+// Package ordered is a sorted map with cheap clones, for every index that needs
+// order but not rank. It is all that Ember sees of google/btree.
 //
-// A [Tree] is a sorted set of items. They are held by value, and clones share them: to change
-// an item, Set it again, and never write through a pointer inside one that a clone may hold.
+// That tree calls a function for each comparison and takes several allocations even when it is empty, so
+// it is given whole leaves, in which keys and values lie side by side. The last leaf is held directly:
 //
-// A [Map] is built on it, for an index that is searched on every call or is mostly small.
+//	Map ─┬─ B-tree, by bound ─┬─ up to 17: 2 5 11 17
+//	     │                    └─ up to 40: 19 23 31
+//	     └─ last leaf: 41 43
+//
+// So a small map has no tree, and keys that come in order do not touch it. A leaf splits when it is full,
+// gives back memory as it empties, and is dropped when it is empty; leaves are never merged.
 package ordered
 
 import (
 	"errors"
-	"fmt"
 	"iter"
+	"slices"
 	"sync"
 	"unsafe"
 
 	"github.com/google/btree"
-
-	"github.com/ember/ember/internal/heap"
 )
 
-// A node holds degree-1 to 2×degree-1 items. The first write after a clone copies
-// one node on each level, so nodes are kept fairly small.
-const degree = 16
+// A Key orders a [Map].
+type Key[K any] interface {
+	Less(other K) bool
+	// Search returns how many of some sorted keys are less than this one, and whether the next equals it.
+	// It is where a Map spends its time, and a key's own type can do it with no call for each comparison.
+	Search(sorted []K) (index int, found bool)
+}
 
-// A Tree holds items in order; two items are the same if neither is less. It
-// allows many readers or one writer, and Clone counts as a read. A nil Tree reads
-// as empty.
-type Tree[T any] struct {
-	items   *btree.BTreeG[T]
-	less    func(a, b T) bool
+// An Owner is whoever writes to some Maps.
+type Owner struct {
+	// Gen marks the memory that it may edit. To clone Maps, copy them and their Owner, and add one to the copy's Gen.
+	Gen uint64
+	// Bytes is the heap that the Maps take, without what their keys and values point to.
+	Bytes int64
+}
+
+// A Map holds values in order of key.
+//
+// The zero Map is empty, and a nil one reads so. It allows many readers or one writer, and a pointer into it is valid until the next write.
+type Map[K Key[K], V any] struct {
+	last  leaf[K, V] // has the keys above the index's bound; empty only if the Map is
+	index *index[K, V]
+	len   int
+}
+
+// leafItems is the most that a leaf holds: moving half of them should cost no more than finding it.
+const leafItems = 64
+
+type leaf[K, V any] struct {
+	keys   []K
+	values []V
+	gen    uint64
+}
+
+// A bounded leaf has the keys up to its bound that are above the bound of the one before.
+type bounded[K, V any] struct {
+	bound K
+	*leaf[K, V]
+}
+
+type index[K, V any] struct {
+	leaves  *btree.BTreeG[bounded[K, V]]
+	bound   K // the greatest
+	gen     uint64
 	cloning sync.Mutex // btree's Clone writes to its receiver, though to nothing that a read looks at
 }
 
-// New returns an empty tree that is ordered by less.
-func New[T any](less func(a, b T) bool) *Tree[T] {
-	// A free list would hold on to memory that Size knows nothing of.
-	return &Tree[T]{items: btree.NewWithFreeListG(degree, less, btree.NewFreeListG[T](0)), less: less}
+// degree makes a node of the tree hold 15 to 31 leaves. The first write after a clone copies one on each level.
+const degree = 16
+
+// indexedBytes is about what a leaf's header and its place in the tree take.
+const indexedBytes = 128
+
+func (l *leaf[K, V]) bytes() int64 {
+	var (
+		key   K
+		value V
+	)
+	return int64(cap(l.keys))*int64(unsafe.Sizeof(key)) + int64(cap(l.values))*int64(unsafe.Sizeof(value))
 }
 
-// Clone returns an independent tree in constant time. Both may be written afterwards.
-func (t *Tree[T]) Clone() *Tree[T] {
-	if t == nil {
+// keep makes l a leaf of o's, in new memory with room for n items, that has its items from one on.
+func (l *leaf[K, V]) keep(o *Owner, from, n int) {
+	o.Bytes -= l.bytes()
+	*l = leaf[K, V]{append(slices.Grow([]K(nil), n), l.keys[from:]...), append(slices.Grow([]V(nil), n), l.values[from:]...), o.Gen}
+	o.Bytes += l.bytes()
+}
+
+// Len returns the number of keys.
+func (m *Map[K, V]) Len() int {
+	if m == nil {
+		return 0
+	}
+	return m.len
+}
+
+// leafOf returns the only leaf that could hold key.
+func (m *Map[K, V]) leafOf(key K) (found bounded[K, V]) {
+	if m.index == nil || m.index.bound.Less(key) {
+		return bounded[K, V]{leaf: &m.last}
+	}
+	m.index.leaves.AscendGreaterOrEqual(bounded[K, V]{bound: key}, func(b bounded[K, V]) bool {
+		found = b
+		return false
+	})
+	return found
+}
+
+// Get returns the value at key, only to be read, or nil.
+func (m *Map[K, V]) Get(key K) *V {
+	if m.Len() == 0 {
 		return nil
 	}
-	t.cloning.Lock()
-	defer t.cloning.Unlock()
-	return &Tree[T]{items: t.items.Clone(), less: t.less}
+	l := m.leafOf(key)
+	if i, found := key.Search(l.keys); found {
+		return &l.values[i]
+	}
+	return nil
 }
 
-// Len returns the number of items.
-func (t *Tree[T]) Len() int {
-	if t == nil {
+// Put returns the value at key to be written, which is zero unless it existed. The stored key may be replaced by an equal one.
+func (m *Map[K, V]) Put(o *Owner, key K) (stored *K, value *V, existed bool) {
+	l := m.own(o, m.leafOf(key))
+	i, existed := key.Search(l.keys)
+	if !existed {
+		if len(l.keys) == leafItems {
+			m.split(o, l, i)
+			return m.Put(o, key)
+		}
+		var zero V
+		before := l.bytes()
+		l.keys, l.values = slices.Insert(l.keys, i, key), slices.Insert(l.values, i, zero)
+		o.Bytes += l.bytes() - before
+		m.len++
+	}
+	return &l.keys[i], &l.values[i], existed
+}
+
+// Set stores a value at key.
+func (m *Map[K, V]) Set(o *Owner, key K, value V) {
+	_, stored, _ := m.Put(o, key)
+	*stored = value
+}
+
+// split moves the first items of a full leaf to a new one, before a key is inserted at i.
+func (m *Map[K, V]) split(o *Owner, l *leaf[K, V], i int) {
+	n := leafItems / 2
+	if i == leafItems { // keys that come in order will never fill what is left behind
+		n = leafItems - leafItems/8
+	}
+	lower := *l
+	o.Bytes += lower.bytes() + indexedBytes
+	l.keep(o, n, leafItems)
+	lower.keys, lower.values = slices.Delete(lower.keys, n, leafItems), slices.Delete(lower.values, n, leafItems)
+	ix, bound := m.ownIndex(o), lower.keys[n-1]
+	if ix.leaves.ReplaceOrInsert(bounded[K, V]{bound, &lower}); l == &m.last {
+		ix.bound = bound
+	}
+}
+
+// Delete removes key, and returns its value.
+func (m *Map[K, V]) Delete(o *Owner, key K) (old V, found bool) {
+	b := m.leafOf(key)
+	i, found := key.Search(b.keys)
+	if !found {
+		return old, false
+	}
+	l := m.own(o, b)
+	old = l.values[i]
+	l.keys, l.values = slices.Delete(l.keys, i, i+1), slices.Delete(l.values, i, i+1)
+	m.len--
+
+	needed := len(l.keys)
+	if l == &m.last { // which is filled and drained over and over
+		needed = max(needed, leafItems/8)
+	}
+	if len(l.keys) == 0 && m.index != nil {
+		m.drop(o, bounded[K, V]{b.bound, l})
+	} else if cap(l.keys) >= 8*needed {
+		l.keep(o, 0, 2*needed)
+	}
+	return old, true
+}
+
+// drop removes an empty leaf that is not the only one.
+func (m *Map[K, V]) drop(o *Owner, b bounded[K, V]) {
+	o.Bytes -= b.bytes() + indexedBytes
+	ix := m.ownIndex(o)
+	if b.leaf == &m.last {
+		b, _ = ix.leaves.Max()
+		m.last = *b.leaf
+	}
+	ix.leaves.Delete(b)
+	if greatest, ok := ix.leaves.Max(); ok {
+		ix.bound = greatest.bound
+	} else {
+		m.index = nil
+	}
+}
+
+// own returns b's leaf, or the copy that takes its place if it is not o's.
+func (m *Map[K, V]) own(o *Owner, b bounded[K, V]) *leaf[K, V] {
+	if b.gen != o.Gen {
+		if b.leaf != &m.last {
+			b.leaf = new(*b.leaf)
+			m.ownIndex(o).leaves.ReplaceOrInsert(b)
+		}
+		// The capacities stay, so that a write which turns out to change nothing leaves the size alone too.
+		*b.leaf = leaf[K, V]{append(make([]K, 0, cap(b.keys)), b.keys...), append(make([]V, 0, cap(b.values)), b.values...), o.Gen}
+	}
+	return b.leaf
+}
+
+func (m *Map[K, V]) ownIndex(o *Owner) *index[K, V] {
+	switch old := m.index; {
+	case old == nil:
+		less := func(a, b bounded[K, V]) bool { return a.bound.Less(b.bound) }
+		// A free list would hold on to memory that Bytes knows nothing of.
+		m.index = &index[K, V]{leaves: btree.NewWithFreeListG(degree, less, btree.NewFreeListG[bounded[K, V]](0)), gen: o.Gen}
+	case old.gen != o.Gen:
+		old.cloning.Lock()
+		defer old.cloning.Unlock()
+		m.index = &index[K, V]{leaves: old.leaves.Clone(), bound: old.bound, gen: o.Gen}
+	}
+	return m.index
+}
+
+// Min returns the least key and its value, which is nil if there is none.
+func (m *Map[K, V]) Min() (key K, value *V) {
+	if m.Len() == 0 {
+		return key, nil
+	}
+	l := &m.last
+	if m.index != nil {
+		first, _ := m.index.leaves.Min()
+		l = first.leaf
+	}
+	return l.keys[0], &l.values[0]
+}
+
+// Max is Min for the greatest key.
+func (m *Map[K, V]) Max() (key K, value *V) {
+	if m.Len() == 0 {
+		return key, nil
+	}
+	i := len(m.last.keys) - 1
+	return m.last.keys[i], &m.last.values[i]
+}
+
+// Ascend yields the keys from one on, and their values to be read. The Map must not be written during any walk.
+func (m *Map[K, V]) Ascend(from K) iter.Seq2[K, *V] {
+	return func(yield func(K, *V) bool) { m.ascend(from, yield) }
+}
+
+func (m *Map[K, V]) ascend(from K, yield func(K, *V) bool) {
+	if m.Len() == 0 {
+		return
+	}
+	more := true
+	walk := func(b bounded[K, V]) bool {
+		for i, _ := from.Search(b.keys); more && i < len(b.keys); i++ {
+			more = yield(b.keys[i], &b.values[i])
+		}
+		return more
+	}
+	if m.index != nil && !m.index.bound.Less(from) {
+		m.index.leaves.AscendGreaterOrEqual(bounded[K, V]{bound: from}, walk)
+	}
+	if more {
+		walk(bounded[K, V]{leaf: &m.last})
+	}
+}
+
+// Floor returns the value of the greatest key that is not above key, to be read, or nil.
+func (m *Map[K, V]) Floor(key K) (value *V) {
+	if m.Len() == 0 {
+		return nil
+	}
+	l := m.leafOf(key)
+	switch i, found := key.Search(l.keys); {
+	case found:
+		return &l.values[i]
+	case i > 0:
+		return &l.values[i-1]
+	case m.index != nil:
+		m.index.leaves.DescendLessOrEqual(bounded[K, V]{bound: key}, func(b bounded[K, V]) bool {
+			if b.leaf != l.leaf {
+				value = &b.values[len(b.values)-1]
+			}
+			return value == nil
+		})
+	}
+	return value
+}
+
+// Bytes returns what the Map adds to its Owner's. It visits every leaf.
+func (m *Map[K, V]) Bytes() int64 {
+	if m == nil {
 		return 0
 	}
-	return t.items.Len()
+	total := m.last.bytes()
+	if m.index != nil {
+		m.index.leaves.Ascend(func(b bounded[K, V]) bool {
+			total += b.bytes() + indexedBytes
+			return true
+		})
+	}
+	return total
 }
 
-// Size estimates the tree's heap bytes, without what its items point to. btree does
-// not tell how many nodes it has: filled in order they are half full, filled at random
-// about two thirds, and the estimate lies between the two.
-func (t *Tree[T]) Size() int64 {
-	if t == nil {
-		return 0
-	}
-	const (
-		headers      = 128                                   // this struct, and btree's tree, context and free list
-		nodeHeader   = 10 * int64(unsafe.Sizeof(uintptr(0))) // with its share of its parent's pointers
-		itemsPerNode = degree + 4
-	)
-	var item T
-	n, itemSize := t.Len(), int(unsafe.Sizeof(item))
-	if n < 2*degree {
-		return headers + nodeHeader + heap.SizeWithPointers(n*3/2*itemSize)
-	}
-	return headers + int64(n)*(nodeHeader+heap.SizeWithPointers(2*degree*itemSize))/itemsPerNode
-}
-
-// Set adds item, and returns the one that it replaced, if any.
-func (t *Tree[T]) Set(item T) (old T, replaced bool) { return t.items.ReplaceOrInsert(item) }
-
-// Delete removes the item that is the same as key, and returns it.
-func (t *Tree[T]) Delete(key T) (old T, found bool) { return t.items.Delete(key) }
-
-// DeleteMin removes the least item, and returns it.
-func (t *Tree[T]) DeleteMin() (old T, found bool) { return t.items.DeleteMin() }
-
-// Get returns the item that is the same as key.
-func (t *Tree[T]) Get(key T) (item T, found bool) {
-	if t == nil {
-		return item, false
-	}
-	return t.items.Get(key)
-}
-
-// Min returns the least item.
-func (t *Tree[T]) Min() (item T, found bool) {
-	if t == nil {
-		return item, false
-	}
-	return t.items.Min()
-}
-
-// Max returns the greatest item.
-func (t *Tree[T]) Max() (item T, found bool) {
-	if t == nil {
-		return item, false
-	}
-	return t.items.Max()
-}
-
-// Ceil returns the least item that is not less than key.
-func (t *Tree[T]) Ceil(key T) (item T, found bool) {
-	for item := range t.Ascend(key) {
-		return item, true
-	}
-	return item, false
-}
-
-// Floor returns the greatest item that is not greater than key.
-func (t *Tree[T]) Floor(key T) (item T, found bool) {
-	for item := range t.Descend(key) {
-		return item, true
-	}
-	return item, false
-}
-
-// All yields the items from the least up. The tree must not be written during any walk.
-func (t *Tree[T]) All() iter.Seq[T] {
-	return func(yield func(T) bool) {
-		if t != nil {
-			t.items.Ascend(yield)
-		}
-	}
-}
-
-// Backward yields the items from the greatest down.
-func (t *Tree[T]) Backward() iter.Seq[T] {
-	return func(yield func(T) bool) {
-		if t != nil {
-			t.items.Descend(yield)
-		}
-	}
-}
-
-// Ascend yields the items from Ceil(from) up.
-func (t *Tree[T]) Ascend(from T) iter.Seq[T] {
-	return func(yield func(T) bool) {
-		if t != nil {
-			t.items.AscendGreaterOrEqual(from, yield)
-		}
-	}
-}
-
-// Descend yields the items from Floor(from) down.
-func (t *Tree[T]) Descend(from T) iter.Seq[T] {
-	return func(yield func(T) bool) {
-		if t != nil {
-			t.items.DescendLessOrEqual(from, yield)
-		}
-	}
-}
-
-// Check reports items out of order, as after a write through an item's pointer.
-func (t *Tree[T]) Check() error {
-	var previous T
+// Check reports a key that is not where a search looks for it, or a wrong length. The zero key must be the least.
+func (m *Map[K, V]) Check() error {
+	var least, previous K
 	n := 0
-	for item := range t.All() {
-		if n > 0 && !t.less(previous, item) {
-			return fmt.Errorf("ordered: item %d is out of order", n)
+	for key, value := range m.Ascend(least) {
+		if n++; n > 1 && !previous.Less(key) || m.Get(key) != value {
+			return errors.New("ordered: a key is out of place")
 		}
-		previous = item
-		n++
+		previous = key
 	}
-	if n != t.Len() {
-		return errors.New("ordered: the length is not the number of items")
+	if n != m.Len() {
+		return errors.New("ordered: the length is not the number of keys")
 	}
 	return nil
 }

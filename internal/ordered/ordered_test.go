@@ -1,7 +1,7 @@
 package ordered
 
 import (
-	"cmp"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -13,63 +13,122 @@ import (
 	"github.com/ember/ember/internal/heap/heaptest"
 )
 
-func TestMatchesASortedSlice(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 2))
-	tree, model := New(cmp.Less[int]), []int{-1, 1000}
-	tree.Set(-1)
-	tree.Set(1000)
-	for range 2000 {
-		n := rng.IntN(300)
-		i, present := slices.BinarySearch(model, n)
-		_, found := tree.Get(n)
-		require.Equal(t, present, found)
-		require.Equal(t, model[i:], slices.Collect(tree.Ascend(n)))
-		ceil, _ := tree.Ceil(n)
-		floor, _ := tree.Floor(n)
-		if present {
-			require.Equal(t, []int{n, n}, []int{floor, ceil})
-			tree.Delete(n)
-			model = slices.Delete(model, i, i+1)
-		} else {
-			require.Equal(t, model[i-1:i+1], []int{floor, ceil})
-			tree.Set(n)
-			model = slices.Insert(model, i, n)
-		}
-	}
-	require.NoError(t, tree.Check())
-	slices.Reverse(model)
-	require.Equal(t, model, slices.Collect(tree.Backward()))
+type number uint
+
+func (n number) Less(other number) bool             { return n < other }
+func (n number) Search(sorted []number) (int, bool) { return slices.BinarySearch(sorted, n) }
+
+// A modelled Map knows what it should hold.
+type modelled struct {
+	Map[number, int]
+	owner Owner
+	model map[number]int
 }
 
-func TestGoroutinesCloneOneTree(t *testing.T) {
-	tree := New(cmp.Less[int])
-	for n := range 1000 {
-		tree.Set(n)
+func (m *modelled) clone() *modelled {
+	c := *m
+	c.owner.Gen++
+	c.model = maps.Clone(m.model)
+	return &c
+}
+
+func (m *modelled) edit(t *testing.T, key number, value int, put bool) {
+	want, known := m.model[key]
+	if !put {
+		old, found := m.Delete(&m.owner, key)
+		require.True(t, old == want && found == known)
+		delete(m.model, key)
+		return
+	}
+	_, stored, existed := m.Put(&m.owner, key)
+	require.True(t, *stored == want && existed == known)
+	*stored, m.model[key] = value, value
+}
+
+func (m *modelled) verify(t *testing.T, from number) {
+	require.NoError(t, m.Check())
+	require.Equal(t, m.Bytes(), m.owner.Bytes)
+	require.Equal(t, len(m.model), m.Len())
+	keys := slices.Sorted(maps.Keys(m.model))
+	i, _ := from.Search(keys)
+	for key, value := range m.Ascend(from) {
+		require.True(t, key == keys[i] && *value == m.model[key])
+		i++
+	}
+	require.Len(t, keys, i)
+
+	var floor *int
+	for key := range number(span) {
+		if value := m.Get(key); value != nil {
+			floor = value
+		}
+		require.True(t, floor == m.Floor(key))
+	}
+	if len(keys) > 0 {
+		least, _ := m.Min()
+		greatest, _ := m.Max()
+		require.Equal(t, []number{keys[0], keys[len(keys)-1]}, []number{least, greatest})
+	}
+}
+
+const span = 1000
+
+func TestMapMatchesAModel(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 0))
+	m := &modelled{model: map[number]int{}}
+	var others []*modelled
+	for round := range 200 {
+		put, start, step := r.IntN(2) == 0, r.IntN(span), []int{1, span - 1, 7, 331}[r.IntN(4)]
+		for i := range r.IntN(span + 200) {
+			m.edit(t, number((start+i*step)%span), round, put)
+		}
+		m.verify(t, number(r.IntN(span)))
+		if r.IntN(4) == 0 {
+			sibling := m.clone()
+			sibling.edit(t, number(start), -1, !put)
+			others, m = append(others, m, sibling), m.clone()
+		}
+	}
+	for _, other := range others {
+		other.verify(t, 0)
+	}
+}
+
+func TestGoroutinesCloneOneMap(t *testing.T) {
+	original := &modelled{model: map[number]int{}}
+	for key := range number(span) {
+		original.edit(t, key, 1, true)
 	}
 	var wg sync.WaitGroup
 	for range 4 {
 		wg.Go(func() {
-			clone := tree.Clone()
-			for want := range 1000 {
-				got, _ := clone.DeleteMin()
-				least, _ := tree.Min()
-				assert.Equal(t, []int{want, 0}, []int{got, least})
+			c := original.clone()
+			for key := range number(span) {
+				c.Delete(&c.owner, key)
+				assert.NotNil(t, original.Get(key))
 			}
 		})
 	}
 	wg.Wait()
-	assert.Len(t, slices.Collect(tree.All()), 1000)
+	original.verify(t, 0)
 }
 
-func TestSizeIsNearTheHeap(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 2))
-	for _, scatter := range []uint64{1, 1 << 60} {
-		before := heaptest.Live()
-		tree := New(func(a, b [3]uint64) bool { return a[0] < b[0] })
-		for n := range uint64(50_000) {
-			tree.Set([3]uint64{n + rng.Uint64N(scatter)})
-		}
-		used := heaptest.Live() - before
-		assert.InEpsilon(t, used, tree.Size(), 0.3, "%d bytes in use, %d estimated", used, tree.Size())
+func TestBytesAreTheHeapsAndShrink(t *testing.T) {
+	const n = 100_000
+	var (
+		m Map[number, int64]
+		o Owner
+	)
+	before := heaptest.Live()
+	for key := range number(n) {
+		m.Put(&o, key)
 	}
+	require.InEpsilon(t, heaptest.Live()-before, o.Bytes, 0.05)
+	require.Less(t, o.Bytes, int64(22*n))
+	for key := range number(n) {
+		if key%100 != 0 {
+			m.Delete(&o, key)
+		}
+	}
+	require.Less(t, o.Bytes, int64(2*n+n/10))
 }
