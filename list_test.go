@@ -178,6 +178,31 @@ func TestListHistoryIsUndoneForkedAndReplayed(t *testing.T) {
 	assert.True(t, want == state(s.Commands), "after a reopen")
 }
 
+func TestAnUndoneListIsPackedAsItWas(t *testing.T) {
+	s, _ := newStore(t)
+	r := rand.New(rand.NewPCG(3, 4))
+	for range 300 {
+		must(s.Del("l", "m"))
+		want := map[string][]string{}
+		for _, key := range []string{"l", "m"} {
+			// 53 of these fill a listpack to within an element of its limit.
+			want[key] = slices.Repeat([]string{strings.Repeat("a", 150)}, 53-r.IntN(3))
+			must(s.RPush(key, want[key]...))
+		}
+		require.ErrorIs(t, s.Update(func(tx *ember.Tx) error {
+			for range 1 + r.IntN(4) {
+				editListAtRandom(tx.Commands, r)
+			}
+			return context.Canceled
+		}), context.Canceled)
+		for key, elements := range want {
+			require.Equal(t, "listpack", must(s.ObjectEncoding(key)))
+			require.True(t, slices.Equal(elements, elementsOf(s.Commands, key)))
+		}
+		checkInvariants(t, s.Commands)
+	}
+}
+
 func TestBlockedPopsAreServedInOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, _ := newStore(t)

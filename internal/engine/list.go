@@ -18,7 +18,7 @@ func (l listValue) vacant() bool      { return l.Len() == 0 }
 
 // An inverse restores a list's elements but not the cuts between its nodes,
 // on which the encoding of a short list depends.
-func (l listValue) undoByCopy() bool { return l.Packed() || l.Size() <= 16<<10 }
+func (l listValue) undoByCopy() bool { return !l.Packed() && l.Size() <= 16<<10 }
 
 func (l listValue) Encoding() string {
 	if l.Packed() {
@@ -49,8 +49,9 @@ func (v View) listLimit() quicklist.Limit { return quicklist.Limit(v.Packing().L
 // A ListHandle is a list that is open for editing.
 type ListHandle struct {
 	handle
-	list  *quicklist.List
-	limit quicklist.Limit
+	list      *quicklist.List
+	limit     quicklist.Limit
+	undoLimit quicklist.Limit // for inverses, which must not unpack a list that was packed
 }
 
 // OpenList opens the list at key. An absent one is created by its first push.
@@ -62,6 +63,9 @@ func (e *Edit) OpenList(key string) (*ListHandle, error) {
 func (l *ListHandle) open(e *Edit, key string) error {
 	value, err := open(&l.handle, e, key, func() listValue { return listValue{new(quicklist.List)} })
 	l.list, l.limit = value.List, e.listLimit()
+	if l.undoLimit = l.limit; l.list.Packed() {
+		l.undoLimit = quicklist.StayPacked
+	}
 	return err
 }
 
@@ -76,17 +80,36 @@ func (l *ListHandle) Range(start, count int) []string {
 // maxInverse is the most removed elements that are put back one by one on undo.
 const maxInverse = 64
 
-// keepForUndo is called before n elements are removed. If they are many, it
+// removing is called before n elements are removed. If they are many, it
 // moves on to a clone, which costs a few nodes however many go.
-func (l *ListHandle) keepForUndo(n int) {
+func (l *ListHandle) removing(n int) {
 	if n > maxInverse && l.undoing() {
-		l.list = l.list.Clone()
-		l.become(listValue{l.list})
+		l.moveToClone()
 	}
+}
+
+// adding is called before values are added. No inverse would pack the list again, so it is a clone that they unpack.
+func (l *ListHandle) adding(values ...string) {
+	if l.undoing() && l.list.Outgrows(values, l.limit) {
+		l.moveToClone()
+	}
+}
+
+// moving is adding for the element at an end of source.
+func (l *ListHandle) moving(source *ListHandle, from quicklist.End) {
+	if l.undoing() && l.list.Packed() {
+		l.adding(source.list.At(int(from) * (source.Len() - 1)))
+	}
+}
+
+func (l *ListHandle) moveToClone() {
+	l.list = l.list.Clone()
+	l.become(listValue{l.list})
 }
 
 // Push adds values, of which there must be some, at an end.
 func (l *ListHandle) Push(end quicklist.End, values []string) {
+	l.adding(values...)
 	l.list.Push(end, values, l.limit)
 	l.pushed(end, values)
 }
@@ -98,7 +121,7 @@ func (l *ListHandle) pushed(end quicklist.End, values []string) {
 		}
 	}
 	if l.undoing() {
-		list, n, limit := l.list, len(values), l.limit
+		list, n, limit := l.list, len(values), l.undoLimit
 		l.onUndo(func() { list.Drop(end, n, limit) })
 	}
 }
@@ -113,13 +136,14 @@ func (l *ListHandle) Pop(end quicklist.End) string {
 func (l *ListHandle) popped(end quicklist.End, s string) {
 	l.changed().Add(effect.ListDrop).Int(int64(end)).Int(1)
 	if l.undoing() {
-		list, limit := l.list, l.limit
+		list, limit := l.list, l.undoLimit
 		l.onUndo(func() { list.Push(end, []string{s}, limit) })
 	}
 }
 
 // Move pops at one end, pushes the element at an end of another list, and returns it.
 func (l *ListHandle) Move(from quicklist.End, dest *ListHandle, to quicklist.End) string {
+	dest.moving(l, from)
 	s := l.list.Move(from, dest.list, to, l.limit)
 	l.popped(from, s)
 	dest.pushed(to, []string{s})
@@ -128,8 +152,8 @@ func (l *ListHandle) Move(from quicklist.End, dest *ListHandle, to quicklist.End
 
 // Drop removes n elements at an end.
 func (l *ListHandle) Drop(end quicklist.End, n int) {
-	if l.keepForUndo(n); n > 0 && l.undoing() {
-		list, limit, dropped := l.list, l.limit, l.Range(int(end)*(l.Len()-n), n)
+	if l.removing(n); n > 0 && l.undoing() {
+		list, limit, dropped := l.list, l.undoLimit, l.Range(int(end)*(l.Len()-n), n)
 		if end == quicklist.Front {
 			slices.Reverse(dropped)
 		}
@@ -143,10 +167,11 @@ func (l *ListHandle) Drop(end quicklist.End, n int) {
 
 // Rotate moves the element at one end to another, and returns it.
 func (l *ListHandle) Rotate(from, to quicklist.End) string {
+	l.moving(l, from)
 	s := l.list.Move(from, l.list, to, l.limit)
 	l.changed().Add(effect.ListRotate).Int(int64(from)).Int(int64(to))
 	if l.undoing() {
-		list, limit := l.list, l.limit
+		list, limit := l.list, l.undoLimit
 		l.onUndo(func() { list.Move(to, list, from, limit) })
 	}
 	return s
@@ -154,8 +179,8 @@ func (l *ListHandle) Rotate(from, to quicklist.End) string {
 
 // Set overwrites element i.
 func (l *ListHandle) Set(i int, s string) {
-	if l.undoing() {
-		list, limit, old := l.list, l.limit, l.list.At(i)
+	if l.adding(s); l.undoing() {
+		list, limit, old := l.list, l.undoLimit, l.list.At(i)
 		l.onUndo(func() { list.Set(i, old, limit) })
 	}
 	l.list.Set(i, s, l.limit)
@@ -165,6 +190,7 @@ func (l *ListHandle) Set(i int, s string) {
 // Expect gives the list the encoding that adding s would. It is for a command
 // that turns out to have no place for s, as Redis converts before it looks.
 func (l *ListHandle) Expect(s string) {
+	l.adding(s)
 	l.list.Expect([]string{s}, l.limit)
 	l.changed()
 }
@@ -175,10 +201,11 @@ func (l *ListHandle) Insert(pivot string, side quicklist.End, s string) bool {
 	if !found {
 		return false
 	}
+	l.adding(s)
 	l.list.Insert(at, side, s, l.limit)
 	l.changed().Add(effect.ListInsert).Str(pivot).Int(int64(side)).Str(s)
 	if l.undoing() {
-		list, limit, added := l.list, l.limit, []int{at + int(side)}
+		list, limit, added := l.list, l.undoLimit, []int{at + int(side)}
 		l.onUndo(func() { list.Delete(added, limit) })
 	}
 	return true
@@ -197,8 +224,8 @@ func (l *ListHandle) Remove(s string, from quicklist.End, most int) int {
 	if from == quicklist.Back {
 		slices.Reverse(found)
 	}
-	if l.keepForUndo(len(found)); l.undoing() {
-		l.onUndo(reinsert(l.list, slices.Clone(found), l.list.At(found[0]), l.limit))
+	if l.removing(len(found)); l.undoing() {
+		l.onUndo(reinsert(l.list, slices.Clone(found), l.list.At(found[0]), l.undoLimit))
 	}
 	l.list.Delete(found, l.limit)
 	l.changed().Add(effect.ListRemove).Str(s).Int(int64(from)).Int(int64(len(found)))

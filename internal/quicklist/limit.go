@@ -8,10 +8,13 @@ import (
 
 // A Limit bounds a node, and means what Redis's list-max-listpack-size does: a
 // positive one counts elements, and -1 to -5 stand for 4, 8, 16, 32 and 64 KB.
-type Limit int
+type Limit int64
 
 // DefaultLimit is Redis's default, 8 KB.
 const DefaultLimit Limit = -2
+
+// StayPacked lets a small list take back whatever it has held. It is outside the 32 bits of Redis's setting.
+const StayPacked Limit = math.MinInt64
 
 const (
 	entryAllowance = 8    // what Redis assumes that an entry's framing will take

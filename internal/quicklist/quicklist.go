@@ -297,11 +297,10 @@ func (l *List) Delete(indexes []int, limit Limit) {
 	l.shrunk(limit)
 }
 
-// Expect moves the list to its large form if values might not fit the small
-// one. Every write that adds something starts with it.
-func (l *List) Expect(values []string, limit Limit) {
-	if l.chain != nil {
-		return
+// Outgrows reports whether the list is in its small form, and values might not fit that.
+func (l *List) Outgrows(values []string, limit Limit) bool {
+	if l.chain != nil || limit == StayPacked {
+		return false
 	}
 	weight := int(l.small.weight)
 	for _, s := range values {
@@ -309,9 +308,17 @@ func (l *List) Expect(values []string, limit Limit) {
 			break // before the sum can overflow
 		}
 	}
-	if limit.holds(weight, l.small.Len()+len(values)) {
-		return
+	return !limit.holds(weight, l.small.Len()+len(values))
+}
+
+// Expect moves the list to its large form if values outgrow the small one. Every write that adds something starts with it.
+func (l *List) Expect(values []string, limit Limit) {
+	if l.chain == nil && l.Outgrows(values, limit) {
+		l.unpack(limit)
 	}
+}
+
+func (l *List) unpack(limit Limit) {
 	l.chain = &chain{limit: limit}
 	if l.small.Len() > 0 {
 		l.chain.insert(0, l.small)
