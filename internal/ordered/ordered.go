@@ -15,6 +15,7 @@ package ordered
 import (
 	"errors"
 	"iter"
+	"math/bits"
 	"slices"
 	"sync"
 	"unsafe"
@@ -73,7 +74,7 @@ type index[K, V any] struct {
 const degree = 16
 
 // indexedBytes is about what a leaf's header and its place in the tree take.
-const indexedBytes = 128
+const indexedBytes = 16 * bits.UintSize / 8
 
 func (l *leaf[K, V]) bytes() int64 {
 	var (
