@@ -8,7 +8,6 @@ import (
 	"github.com/ember/ember/internal/errs"
 	"github.com/ember/ember/internal/event"
 	"github.com/ember/ember/internal/geo"
-	"github.com/ember/ember/internal/radix"
 	"github.com/ember/ember/internal/seam"
 	"github.com/ember/ember/internal/zset"
 )
@@ -104,18 +103,8 @@ func (q *GeoQuery) check() error {
 	return q.Shape.unit.check()
 }
 
-// A geoHit is a member that a search found, as a view.
-type geoHit struct {
-	zset.Entry
-	point  geo.Point
-	metres float64
-}
-
-// usualHits is how many hits a search holds without an allocation.
-const usualHits = 64
-
-// search appends what it finds at key to hits, which is empty, in the order of the results.
-func (q *GeoQuery) search(hits []geoHit, v engine.View, key string) ([]geoHit, error) {
+// search appends what it finds at key to hits, which is empty, as views and in the order of the results.
+func (q *GeoQuery) search(hits []geo.Hit, v engine.View, key string) ([]geo.Hit, error) {
 	centre, err := q.Center.point.point()
 	if err = cmp.Or(err, q.check()); err != nil {
 		return nil, err
@@ -138,42 +127,29 @@ func (q *GeoQuery) search(hits []geoHit, v engine.View, key string) ([]geoHit, e
 		area = geo.Circle(centre, s.radius, float64(s.unit))
 	}
 	if hits = q.scan(hits, z, &area); q.Order != Unsorted || q.Count > 0 && !q.Any {
-		hits = q.rank(hits)
+		hits = geo.Rank(hits, cmp.Or(q.Count, len(hits)), q.Order == FarthestFirst)
 	}
 	return hits, nil
 }
 
 // scan appends the members of z that are in an area.
-func (q *GeoQuery) scan(hits []geoHit, z *zset.Set, area *geo.Area) []geoHit {
-	for from, to := range area.Runs() {
-		for member, score := range z.Between(from, to) {
-			if !area.Near(score) {
-				continue
-			}
-			point := geo.PointOf(score)
-			if metres, ok := area.Contains(point); ok {
-				hits = append(hits, geoHit{zset.Entry{Member: member, Score: score}, point, metres})
-				if q.Any && len(hits) == q.Count {
-					return hits
-				}
+func (q *GeoQuery) scan(hits []geo.Hit, z *zset.Set, area *geo.Area) []geo.Hit {
+	const batch = 16
+	kept := 0 // the hits after these are only near
+	for member, score := range z.Within(area.AppendRuns(make([][2]float64, 0, geo.MaxRuns))) {
+		if !area.Near(score) {
+			continue
+		}
+		if hits = append(hits, geo.Hit{Member: member, Score: score}); len(hits) == kept+batch {
+			kept += len(area.Keep(hits[kept:]))
+			if hits = hits[:kept]; q.Any && kept >= q.Count {
+				break
 			}
 		}
 	}
-	return hits
-}
-
-// rank sorts hits by distance, in place, and returns those that the count keeps.
-func (q *GeoQuery) rank(hits []geoHit) []geoHit {
-	order := slices.Grow(make([]radix.Item, 0, usualHits), len(hits))
-	for i := range hits {
-		key := radix.Float(hits[i].metres)
-		if q.Order == FarthestFirst {
-			key = ^key
-		}
-		order = append(order, radix.Item{Key: key, Index: i})
+	if kept += len(area.Keep(hits[kept:])); q.Any {
+		kept = min(kept, q.Count)
 	}
-	kept := len(geo.Least(order, cmp.Or(q.Count, len(order))))
-	radix.Arrange(hits, order)
 	return hits[:kept]
 }
 
@@ -181,12 +157,12 @@ func (q *GeoQuery) rank(hits []geoHit) []geoHit {
 // exists and the centre is not one of its members. It serves GEORADIUS too.
 func (c Commands) GeoSearch(key string, q GeoQuery) (results []GeoResult, err error) {
 	err = c.read(key, func(v engine.View) error {
-		hits, err := q.search(make([]geoHit, 0, usualHits), v, key)
+		hits, err := q.search(make([]geo.Hit, 0, geo.UsualHits), v, key)
 		results = slices.Grow(results, len(hits))[:len(hits)]
 		for i := range hits {
 			h, r := &hits[i], &results[i]
-			r.Member, r.Longitude, r.Latitude = h.Member, h.point.Lon, h.point.Lat
-			r.Distance, r.Hash = h.metres/float64(q.Shape.unit), int64(h.Score)
+			r.Member, r.Longitude, r.Latitude = h.Member, h.Point.Lon, h.Point.Lat
+			r.Distance, r.Hash = h.Metres/float64(q.Shape.unit), int64(h.Score)
 		}
 		detach(len(results), func(i int) *string { return &results[i].Member })
 		return err
@@ -211,14 +187,14 @@ func (c Commands) geoStore(dest, src string, q *GeoQuery, byDistance bool) (n in
 		op = event.GeoRadiusStore
 	}
 	err = c.keys(dest, src).Write(func(e *engine.Edit) error {
-		hits, err := q.search(make([]geoHit, 0, usualHits), e.View, src)
+		hits, err := q.search(make([]geo.Hit, 0, geo.UsualHits), e.View, src)
 		if err != nil {
 			return err
 		}
 		entries := make([]zset.Entry, len(hits))
 		for i := range hits {
-			if entries[i] = hits[i].Entry; byDistance {
-				entries[i].Score = hits[i].metres / float64(q.Shape.unit)
+			if entries[i] = (zset.Entry{Member: hits[i].Member, Score: hits[i].Score}); byDistance {
+				entries[i].Score = hits[i].Metres / float64(q.Shape.unit)
 			}
 		}
 		if err = e.StoreZSet(dest, zset.Sorted(entries), op); err == nil {

@@ -8,8 +8,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/ember/ember/internal/radix"
 )
 
 // The expected values in this file are Redis 8.8's replies.
@@ -72,13 +70,13 @@ func TestRunsHoldEachPointOfTheAreaOnce(t *testing.T) {
 		for range 50 {
 			lon := math.Remainder(around(centre.Lon, size/50e3, 360), 360)
 			score := Point{lon, around(centre.Lat, size/100e3, MaxLatitude)}.Score()
-			if _, ok := area.Contains(PointOf(score)); !ok {
+			if len(area.Keep([]Hit{{Score: score}})) == 0 {
 				continue
 			}
 			inside++
 			runs := 0
-			for from, to := range area.Runs() {
-				if from <= score && score < to {
+			for _, run := range area.AppendRuns(nil) {
+				if run[0] <= score && score < run[1] {
 					runs++
 				}
 			}
@@ -90,18 +88,22 @@ func TestRunsHoldEachPointOfTheAreaOnce(t *testing.T) {
 	assert.Greater(t, inside, 20_000)
 }
 
-func TestLeastAgreesWithSorting(t *testing.T) {
+func TestRankAgreesWithSorting(t *testing.T) {
 	r := rand.New(rand.NewPCG(7, 8))
 	for size := range 200 {
-		results, keys := make([]radix.Item, size), make([]float64, size)
-		for i := range results {
-			keys[i] = float64(r.IntN(1 + size%30))
-			results[i] = radix.Item{Key: radix.Float(keys[i]), Index: i}
+		hits, metres := make([]Hit, size), make([]float64, size)
+		for i := range hits {
+			metres[i] = float64(r.IntN(1 + size%30))
+			hits[i] = Hit{Score: float64(i), Metres: metres[i]}
 		}
-		n, sorted, seen := r.IntN(size+1), slices.Sorted(slices.Values(keys)), map[int]bool{}
-		for i, result := range Least(results, n) {
-			require.Equal(t, sorted[i], keys[result.Index])
-			seen[result.Index] = true
+		n, sorted, seen := r.IntN(size+1), slices.Sorted(slices.Values(metres)), map[float64]bool{}
+		farthest := r.IntN(2) == 0
+		if farthest {
+			slices.Reverse(sorted)
+		}
+		for i, hit := range Rank(hits, n, farthest) {
+			require.Equal(t, [2]float64{sorted[i], sorted[i]}, [2]float64{hit.Metres, metres[int(hit.Score)]})
+			seen[hit.Score] = true
 		}
 		require.Len(t, seen, n)
 	}

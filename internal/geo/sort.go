@@ -2,22 +2,35 @@ package geo
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/ember/ember/internal/radix"
 )
 
-// Least returns the n results with the least keys, in order. It reorders results.
+// UsualHits is how many hits a search should hold without an allocation.
+const UsualHits = 64
+
+// Rank returns the n nearest hits, or the n farthest, in order. It reorders hits.
 //
 // Members often share a position, so it matters how ties fall. When Redis keeps
 // every result, ties stay as they were found. Otherwise they fall as Bentley and
 // McIlroy's quicksort leaves them ("Engineering a Sort Function", 1993).
-func Least(results []radix.Item, n int) []radix.Item {
-	if n >= len(results) {
-		radix.Sort(results, len(results), radix.Order{})
-		return results
+func Rank(hits []Hit, n int, farthest bool) []Hit {
+	order := slices.Grow(make([]radix.Item, 0, UsualHits), len(hits))
+	for i := range hits {
+		key := radix.Float(hits[i].Metres)
+		if farthest {
+			key = ^key
+		}
+		order = append(order, radix.Item{Key: key, Index: i})
 	}
-	sortPrefix(results, n, 4*bits.Len(uint(len(results))))
-	return results[:n]
+	if n = min(n, len(hits)); n == len(hits) {
+		radix.Sort(order, n, radix.Order{})
+	} else {
+		sortPrefix(order, n, 4*bits.Len(uint(len(order))))
+	}
+	radix.Arrange(hits, order)
+	return hits[:n]
 }
 
 // sortPrefix puts the least n in their places. Running out of depth takes input

@@ -102,27 +102,27 @@ func (s *Set) Walk(span Span) iter.Seq2[string, float64] {
 	return func(yield func(string, float64) bool) { s.walk(span, yield) }
 }
 
-func (s *Set) walk(span Span, yield func(string, float64) bool) {
-	if span.Len() > 0 && s.tree == nil {
-		pos := s.small.Seek(2 * span.From)
-		for range span.Len() {
-			member, score, after := s.next(pos)
-			if pos = after; !yield(member, score) {
-				return
-			}
-		}
-		return
-	}
+// walk reports whether it got to the end.
+func (s *Set) walk(span Span, yield func(string, float64) bool) bool {
 	var buf [batchSize]Entry
+	var pos packed.Pos
+	if s.Small() && span.From > 0 {
+		pos = s.small.Seek(2 * span.From)
+	}
 	for ; span.From < span.To; span.From += batchSize {
 		batch := buf[:min(batchSize, span.Len())]
-		s.tree.Read(batch, span.From)
+		if s.tree != nil {
+			s.tree.Read(batch, span.From)
+		} else {
+			pos = s.readSmall(batch, pos)
+		}
 		for _, e := range batch {
 			if !yield(e.Member, e.Score) {
-				return
+				return false
 			}
 		}
 	}
+	return true
 }
 
 // Backward yields every entry, last first.
@@ -141,17 +141,27 @@ func (s *Set) Backward() iter.Seq2[string, float64] {
 	}
 }
 
-// Between yields in order the entries whose scores are from lo up to, but not including, hi.
-func (s *Set) Between(lo, hi float64) iter.Seq2[string, float64] {
+// Within yields the entries of each run of scores in turn: from its first score up to, but not including, its second.
+func (s *Set) Within(runs [][2]float64) iter.Seq2[string, float64] {
 	return func(yield func(string, float64) bool) {
-		if !s.Small() {
-			s.walk(Span{s.ScoreRank(lo, false), s.ScoreRank(hi, false)}, yield)
+		var buf [batchSize]Entry
+		if s.Small() {
+			all := slices.Grow(buf[:0], s.Len())[:s.Len()]
+			s.Read(all, 0)
+			for _, run := range runs {
+				for _, e := range all {
+					if e.Score >= run[1] {
+						break
+					}
+					if e.Score >= run[0] && !yield(e.Member, e.Score) {
+						return
+					}
+				}
+			}
 			return
 		}
-		var pos packed.Pos
-		for range s.Len() {
-			member, score, after := s.next(pos)
-			if pos = after; score >= hi || score >= lo && !yield(member, score) {
+		for _, run := range runs {
+			if !s.walk(Span{s.tree.ScoreRank(run[0]), s.tree.ScoreRank(run[1])}, yield) {
 				return
 			}
 		}

@@ -108,6 +108,9 @@ func TestAgreesWithModel(t *testing.T) {
 			}
 			require.Equal(t, m.count(func(e Entry) bool { return e.Score < score }), s.ScoreRank(score, false))
 			require.Equal(t, m.count(func(e Entry) bool { return e.Score <= score }), s.ScoreRank(score, true))
+			below, upTo := s.ScoreRank(score, false), s.ScoreRank(2, false)
+			within := collect(s.Within([][2]float64{{score, 2}, {math.Inf(-1), score}}))
+			require.True(t, slices.Equal(slices.Concat(want[min(below, upTo):upTo], want[:below]), within))
 			if distinct == 1 {
 				require.Equal(t, m.count(func(e Entry) bool { return e.Member < member }), s.LexRank(member, false))
 				require.Equal(t, m.count(func(e Entry) bool { return e.Member <= member }), s.LexRank(member, true))

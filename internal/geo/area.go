@@ -1,9 +1,6 @@
 package geo
 
-import (
-	"iter"
-	"math"
-)
+import "math"
 
 // Area is a circle or a box around a centre, in metres.
 type Area struct {
@@ -60,64 +57,92 @@ func (a Area) bounded() Area {
 	return a
 }
 
-// Near reports whether the point of a score from Runs may lie in the area. It
-// is a quick test to make before Contains.
+// Near reports whether the point of a score in a run may lie in the area. It
+// is a quick test to make before Keep.
 func (a *Area) Near(score float64) bool {
 	lon, lat := uint64(int64(score))&lonBits, uint64(int64(score))&latBits
 	return lon >= a.lowBits&lonBits && lon <= a.highBits&lonBits && lat >= a.lowBits&latBits && lat <= a.highBits&latBits
 }
 
-// Contains reports whether p lies in the area and, if so, its metres from the centre.
-func (a *Area) Contains(p Point) (metres float64, ok bool) {
-	cos := math.Cos(radians(p.Lat))
-	if !a.round && (meridianDistance(p, a.centre) > a.halfHeight ||
-		distance(p, Point{a.centre.Lon, p.Lat}, cos, cos) > a.halfWidth) {
-		return 0, false
+// A Hit is a member that a search has come upon.
+type Hit struct {
+	Member string
+	Score  float64
+	Point  Point
+	Metres float64 // from the centre
+}
+
+// Keep finds the point and distance of each hit from its score, and keeps those
+// in the area, in place. Each step is a long chain of operations, so it has a
+// loop of its own, in which the processor works on several hits at once.
+func (a *Area) Keep(hits []Hit) []Hit {
+	for i := range hits {
+		hits[i].Point = PointOf(hits[i].Score)
 	}
-	metres = distance(a.centre, p, a.cos, cos)
-	return metres, !a.round || metres <= a.radius
+	for i := range hits {
+		hits[i].Metres = math.Cos(radians(hits[i].Point.Lat)) // until the next loop
+	}
+	for i := range hits {
+		p, cos := hits[i].Point, hits[i].Metres
+		if !a.round && (meridianDistance(p, a.centre) > a.halfHeight ||
+			distance(p, Point{a.centre.Lon, p.Lat}, cos, cos) > a.halfWidth) {
+			hits[i].Metres = math.NaN()
+			continue
+		}
+		hits[i].Metres = distance(a.centre, p, a.cos, cos)
+	}
+	reach, n := a.radius, 0
+	if !a.round {
+		reach = math.Inf(1)
+	}
+	for i := range hits {
+		if hits[n] = hits[i]; hits[i].Metres <= reach {
+			n++
+		}
+	}
+	return hits[:n]
 }
 
 // neighbours lists the cells that a search visits, in Redis's order, which is
 // the order of its unsorted results.
-func neighbours() [9]struct{ east, north int } {
+func neighbours() [MaxRuns]struct{ east, north int } {
 	return [...]struct{ east, north int }{{0, 0}, {0, 1}, {0, -1}, {1, 0}, {-1, 0}, {1, 1}, {-1, 1}, {1, -1}, {-1, -1}}
 }
 
-// Runs yields the runs of scores to scan, each from its first score up to but
+// MaxRuns is the most runs that an area has.
+const MaxRuns = 9
+
+// AppendRuns appends the runs of scores to scan, each from its first score up to but
 // not including its second. They are the cell of the centre and those around
 // it, at a level where the nine cover the area, less what cannot be Near.
-func (a *Area) Runs() iter.Seq2[float64, float64] {
-	return func(yield func(float64, float64) bool) {
-		low, high := a.corners()
-		level := a.level(low, high)
-		middle := cellOf(a.centre, level)
-		from, to := middle.corners(level)
-		last := middle
-		for i, n := range neighbours() {
-			if level > 1 && (n.north < 0 && from.Lat < low.Lat || n.north > 0 && to.Lat > high.Lat ||
-				n.east < 0 && from.Lon < low.Lon || n.east > 0 && to.Lon > high.Lon) {
-				continue // the area ends within the middle cell
-			}
-			c := middle.move(n.east, n.north, level)
-			if i > 0 && c == last {
-				continue // at level 1, east is west
-			}
-			last = c
-
-			shift := finest - level
-			first := cell{max(c.lon<<shift, a.low.lon), max(c.lat<<shift, a.low.lat)}
-			final := cell{min((c.lon+1)<<shift-1, a.high.lon), min((c.lat+1)<<shift-1, a.high.lat)}
-			if first.lon > final.lon || first.lat > final.lat {
-				continue
-			}
-			// Past 2^53 a float64 has no odd numbers, so one more might round back.
-			end := min(float64(final.bits()+2), float64((c.bits()+1)<<(2*shift)))
-			if !yield(float64(first.bits()), end) {
-				return
-			}
+func (a *Area) AppendRuns(runs [][2]float64) [][2]float64 {
+	low, high := a.corners()
+	level := a.level(low, high)
+	middle := cellOf(a.centre, level)
+	from, to := middle.corners(level)
+	last := middle
+	for i, n := range neighbours() {
+		if level > 1 && (n.north < 0 && from.Lat < low.Lat || n.north > 0 && to.Lat > high.Lat ||
+			n.east < 0 && from.Lon < low.Lon || n.east > 0 && to.Lon > high.Lon) {
+			continue // the area ends within the middle cell
 		}
+		c := middle.move(n.east, n.north, level)
+		if i > 0 && c == last {
+			continue // at level 1, east is west
+		}
+		last = c
+
+		shift := finest - level
+		first := cell{max(c.lon<<shift, a.low.lon), max(c.lat<<shift, a.low.lat)}
+		final := cell{min((c.lon+1)<<shift-1, a.high.lon), min((c.lat+1)<<shift-1, a.high.lat)}
+		if first.lon > final.lon || first.lat > final.lat {
+			continue
+		}
+		// Past 2^53 a float64 has no odd numbers, so one more might round back.
+		end := min(float64(final.bits()+2), float64((c.bits()+1)<<(2*shift)))
+		runs = append(runs, [2]float64{float64(first.bits()), end})
 	}
+	return runs
 }
 
 // corners returns Redis's estimate of the area's south-west and north-east
