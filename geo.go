@@ -84,6 +84,7 @@ func (c Commands) GeoHash(key string, members ...string) ([]Optional[string], er
 func decodeScores[T any](c Commands, key string, members []string, decode func(float64) T) (results []Optional[T], err error) {
 	err = c.readZSet(key, func(z *zset.Set) error {
 		results = make([]Optional[T], len(members))
+		z.Prefetch(members)
 		for i, member := range members {
 			if score, ok := z.Score(member); ok {
 				results[i] = Optional[T]{decode(score), true}

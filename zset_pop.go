@@ -106,20 +106,21 @@ func (c Commands) ZMPop(end ZEnd, count int, keys ...string) (key string, popped
 // BZMPop is [Commands.ZMPop] that waits for a member until ctx ends, and then
 // returns ctx's error. Callers are served in the order in which they came.
 // In a [Tx] it does not wait, and gives ErrNotFound.
-func (c Commands) BZMPop(ctx context.Context, end ZEnd, count int, keys ...string) (string, []Z, error) {
+func (c Commands) BZMPop(ctx context.Context, end ZEnd, count int, keys ...string) (key string, popped []Z, err error) {
 	if count <= 0 {
 		return "", nil, errZMPopCount
 	}
 	if mayTry(ctx) {
-		if key, popped, err := c.ZMPop(end, count, keys...); !errors.Is(err, ErrNotFound) {
+		if key, popped, err = c.ZMPop(end, count, keys...); !errors.Is(err, ErrNotFound) {
 			return key, popped, err
 		}
 	}
-	var key string
-	var popped []Z
-	wait := engine.Wait{Keys: slices.Clone(keys), Kind: keyspace.ZSet}
-	err := c.keys(keys...).Block(ctx, wait, func(e *engine.Edit) (err error) {
-		key, popped, err = end.pop(e, nil, count, wait.Keys...)
+	return c.waitToZPop(ctx, end, count, slices.Clone(keys))
+}
+
+func (c Commands) waitToZPop(ctx context.Context, end ZEnd, count int, keys []string) (key string, popped []Z, err error) {
+	err = c.keys(keys...).Block(ctx, engine.Wait{Keys: keys, Kind: keyspace.ZSet}, func(e *engine.Edit) (err error) {
+		key, popped, err = end.pop(e, nil, count, keys...)
 		return err
 	})
 	return key, popped, err
@@ -141,7 +142,7 @@ func (c Commands) bzpopOne(ctx context.Context, end ZEnd, keys []string) (key st
 			return key, member, err
 		}
 	}
-	key, popped, err := c.BZMPop(ctx, end, 1, keys...)
+	key, popped, err := c.waitToZPop(ctx, end, 1, slices.Clone(keys))
 	if err != nil {
 		return "", Z{}, err
 	}

@@ -88,12 +88,9 @@ func (s *Set) Slice(span Span, reverse, sized bool, limits Limits, salt uint64) 
 // newLarge returns a large set of entries, with room for n members of about a length.
 func newLarge(entries []Entry, n, length int, salt uint64) *Set {
 	s := &Set{tree: ranktree.Build(entries), index: hashtable.New(salt, n, length+scoreSize)}
-	var members [batchSize]string
 	for from := 0; from < len(entries); from += batchSize {
 		batch := entries[from:min(from+batchSize, len(entries))]
-		if s.uncached() {
-			s.index.Prefetch(membersOf(members[:], batch))
-		}
+		s.prefetchBatch(batch)
 		for _, e := range batch {
 			var buf [scoreSize]byte
 			s.index.Add(e.Member, string(encode(&buf, e.Score)))

@@ -10,6 +10,9 @@
 // A range of any kind is first turned into ranks. Reading, counting, limiting
 // and deleting are then written once, and an offset costs no walk.
 //
+// Whatever visits many entries reads them a batch at a time, so that a loop
+// makes no call for each and the cache misses of its lookups overlap.
+//
 // As in Redis, a large set never turns small again, and a small one stores -0
 // as 0. A score must not be NaN.
 //
@@ -19,10 +22,7 @@
 package zset
 
 import (
-	"encoding/binary"
 	"iter"
-	"math"
-	"math/bits"
 	"unsafe"
 
 	"github.com/ember/ember/internal/hashtable"
@@ -120,23 +120,6 @@ func (s *Set) find(p *Place, member string) {
 		}
 	}
 }
-
-// TouchFor starts on the cache misses of giving member a score, and does not wait.
-func (s *Set) TouchFor(member string, score float64) {
-	if s.uncached() {
-		s.index.Touch(member)
-		s.tree.Touch(score, member)
-	}
-}
-
-// Touch starts on a coming lookup of member, and does not wait.
-func (s *Set) Touch(member string) {
-	if s.uncached() {
-		s.index.Touch(member)
-	}
-}
-
-func (s *Set) uncached() bool { return !s.Small() && s.tree.Uncached() }
 
 // Score returns a member's score.
 func (s *Set) Score(member string) (score float64, ok bool) {
@@ -250,39 +233,33 @@ func (s *Set) RemoveRange(span Span) {
 		s.small.Delete(s.small.Seek(2*span.From), 2*span.Len())
 		return
 	}
-	var buf [batchSize]string
-	for from := span.From; from < span.To; from += batchSize {
-		for _, member := range s.prefetchFrom(buf[:min(batchSize, span.To-from)], from) {
-			s.index.Delete(member)
-		}
+	if span.Len() == 1 {
+		s.index.Delete(s.At(span.From).Member)
+	} else {
+		s.unindex(span)
 	}
 	n := s.Len()
 	s.tree.DeleteRange(span.From, span.To)
 
 	// What is popped is usually popped again, so look up the next few together.
 	if left := s.Len(); s.uncached() && left/batchSize != n/batchSize && (span.From == 0 || span.To == n) {
-		s.prefetchFrom(buf[:], min(span.From, left-batchSize))
+		var next [batchSize]Entry
+		s.tree.Read(next[:], min(span.From, left-batchSize))
+		s.prefetchBatch(next[:])
 	}
 }
 
-// prefetchFrom fills members, a batch at most, from a rank on, and makes lookups of them faster.
-func (s *Set) prefetchFrom(members []string, rank int) []string {
-	if len(members) == 1 {
-		members[0] = s.At(rank).Member
-		return members
+// unindex deletes the members of a span from the hash table alone.
+func (s *Set) unindex(span Span) {
+	var buf [batchSize]Entry
+	for ; span.From < span.To; span.From += batchSize {
+		batch := buf[:min(batchSize, span.Len())]
+		s.tree.Read(batch, span.From)
+		s.prefetchBatch(batch)
+		for _, e := range batch {
+			s.index.Delete(e.Member)
+		}
 	}
-	var entries [batchSize]Entry
-	s.tree.Read(entries[:len(members)], rank)
-	s.index.Prefetch(membersOf(members, entries[:len(members)]))
-	return members
-}
-
-// membersOf returns the members of entries, in buf.
-func membersOf(buf []string, entries []Entry) []string {
-	for i := range entries {
-		buf[i] = entries[i].Member
-	}
-	return buf[:len(entries)]
 }
 
 // next returns the entry after a place in a small set, and the place after that.
@@ -301,39 +278,4 @@ func (s *Set) seek(score float64, member string) (pos packed.Pos, rank int) {
 		pos = after
 	}
 	return pos, rank
-}
-
-// A score is stored as its big-endian bits. A small set drops trailing zero
-// bytes, which leaves two or three of a small whole number. The hash table
-// keeps all eight, so that a new score overwrites the old in place.
-const scoreSize = 8
-
-func encode(buf *[scoreSize]byte, score float64) []byte {
-	binary.BigEndian.PutUint64(buf[:], math.Float64bits(score))
-	return buf[:]
-}
-
-func encodeShort(buf *[scoreSize]byte, score float64) []byte {
-	if score == 0 {
-		return nil
-	}
-	return encode(buf, score)[:scoreSize-bits.TrailingZeros64(math.Float64bits(score))/8]
-}
-
-func decode(encoded string) float64 {
-	if len(encoded) == scoreSize {
-		return math.Float64frombits(binary.BigEndian.Uint64([]byte(encoded)))
-	}
-	var x uint64
-	for i := range len(encoded) {
-		x |= uint64(encoded[i]) << ((56 - 8*i) & 63)
-	}
-	return math.Float64frombits(x)
-}
-
-// Prefetch makes coming lookups of members faster.
-func (s *Set) Prefetch(members []string) {
-	if s.uncached() {
-		s.index.Prefetch(members)
-	}
 }
