@@ -187,7 +187,6 @@ func (e *Edit) replayZSet(r *effect.Reader) error {
 	for more := true; more; more = r.NextInRun() {
 		switch a, b := r.Int[0], r.Int[1]; {
 		case r.Code == effect.ZSetPut && !math.IsNaN(r.Float) && len(r.Str[0]) <= MaxString:
-			z.set.TouchFor(r.Str[0], r.Float)
 			z.Put(z.set.Find(r.Str[0]), r.Str[0], r.Float)
 		case r.Code == effect.ZSetRemove:
 			z.Remove(r.Str[0])
