@@ -70,9 +70,14 @@ func TestEachServersFileHoldsWhatItsCommandsMake(t *testing.T) {
 			for _, script := range scripts {
 				want.Load(filepath.Join("testdata", script+".redis"))
 			}
+			libraries := 0
+			if name != "redis-6.2" {
+				want.LoadText(`FUNCTION LOAD "#!lua name=sample\nredis.register_function('one', function() return 1 end)"`)
+				libraries++
+			}
 			result := load(t, got.Store, sample(t, name))
 			assert.Equal(t, want.Contents(), got.Contents())
-			assert.Equal(t, name != "redis-6.2", result.Libraries == 1)
+			assert.Equal(t, libraries, result.Libraries)
 		})
 	}
 }
