@@ -16,6 +16,34 @@ func TestMillisFollowsTheWallClock(t *testing.T) {
 	}
 }
 
+func TestRememberedMillisAreNeverStale(t *testing.T) {
+	if !hasTicks {
+		t.Skip("this processor has no counter to go by")
+	}
+	f := &fast{start: time.Now()}
+	f.offset.Store(f.start.UnixNano())
+	r := &remembered{fast: f}
+	for end := f.millis() + 50; ; {
+		offset, before, got, after := f.offset.Load(), f.millis(), r.millis(), f.millis()
+		if (got < before || got > after) && f.offset.Load() == offset {
+			t.Fatalf("%d is not in %d..%d", got, before, after)
+		}
+		if after > end {
+			return
+		}
+	}
+}
+
+func TestMillisFollowsABubble(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		millis := Millis(System{})
+		for range 100 {
+			require.Equal(t, time.Now().UnixMilli(), millis())
+			time.Sleep(time.Hour)
+		}
+	})
+}
+
 func TestMillisRecoversWhenTheWallClockWasSet(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := &fast{start: time.Now()}

@@ -1,0 +1,6 @@
+package clock
+
+const hasTicks = true
+
+// ticks reads the processor's time-stamp counter.
+func ticks() uint64
