@@ -20,6 +20,12 @@ var (
 	ErrNotFloat = errs.NotFloat
 	// ErrOverflow means that a sum would not fit, or would be NaN or an infinity.
 	ErrOverflow = errs.Overflow
+	// ErrStaleID is the case of ErrInvalid in which a new entry's ID is not after its stream's last.
+	ErrStaleID = errs.StaleID
+	// ErrNoGroup means that a stream has no consumer group of that name, or that there is no stream. See [NoGroupError].
+	ErrNoGroup = errs.NoGroup
+	// ErrGroupExists means that the stream already has a consumer group of that name.
+	ErrGroupExists = errs.GroupExists
 	// ErrReadOnly means that a write was tried on a replica or in a View.
 	ErrReadOnly = errs.ReadOnly
 	// ErrClosed means that the store, replica or feed is closed.

@@ -63,7 +63,7 @@ func ExampleCommands_IncrEx() {
 	defer store.Close()
 
 	limit := ember.IncrOptions[int64]{
-		Max:             ember.Optional[int64]{Value: 2, Found: true},
+		Max:             new(int64(2)),
 		Expiry:          ember.In(time.Minute),
 		OnlyFirstExpiry: true,
 	}
@@ -81,7 +81,7 @@ func ExampleCommands_IncrExFloat() {
 	store := ember.New()
 	defer store.Close()
 
-	full := ember.IncrOptions[float64]{Max: ember.Optional[float64]{Value: 1, Found: true}, Saturate: true}
+	full := ember.IncrOptions[float64]{Max: new(1.0), Saturate: true}
 	fmt.Println(store.IncrExFloat("charge", 0.7, full))
 	fmt.Println(store.IncrExFloat("charge", 0.7, full))
 	// Output:

@@ -80,7 +80,7 @@ func admitFields(e *engine.Edit, h *engine.HashHandle, fields []Field) error {
 
 // HSetNX is [Commands.HSet] if the field is absent, and reports whether it was.
 func (c Commands) HSetNX(key, field, value string) (bool, error) {
-	return c.HSetEx(key, []Field{{field, value}}, IfAbsent(), Expiry{})
+	return c.HSetEx(key, []Field{{field, value}}, Expiry{}, IfAbsent())
 }
 
 // HGet returns the value of a field of the hash at key, or [ErrNotFound].

@@ -185,7 +185,7 @@ var errFieldCondition = invalid("the condition on fields must be IfAbsent or IfE
 // HSetEx sets all the fields, in order and with one expiry, if the condition holds
 // for every field, and reports whether it did. The condition is [IfAbsent], [IfExists]
 // or none. The zero Expiry makes the fields persistent.
-func (c Commands) HSetEx(key string, fields []Field, when Condition, x Expiry) (stored bool, err error) {
+func (c Commands) HSetEx(key string, fields []Field, x Expiry, when Condition) (stored bool, err error) {
 	if when.test != testNothing && when.test != testExists {
 		return false, errFieldCondition
 	}

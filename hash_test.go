@@ -108,8 +108,8 @@ func TestHashRefusalsChangeNothing(t *testing.T) {
 		require.ErrorIs(t, errOf(s.HExpireAt("h", late, "a")), ember.ErrInvalid)
 		require.ErrorIs(t, errOf(s.HExpireWith("h", ember.KeepTTL(), ember.ExpireAlways, "a")), ember.ErrInvalid)
 		require.ErrorIs(t, errOf(s.HGetEx("h", ember.In(0), "a")), ember.ErrInvalid)
-		require.ErrorIs(t, errOf(s.HSetEx("h", fields, ember.IfEqual("1"), ember.Expiry{})), ember.ErrInvalid)
-		require.ErrorIs(t, errOf(s.HSetEx("h", fields, ember.Condition{}, ember.At(late))), ember.ErrInvalid)
+		require.ErrorIs(t, errOf(s.HSetEx("h", fields, ember.Expiry{}, ember.IfEqual("1"))), ember.ErrInvalid)
+		require.ErrorIs(t, errOf(s.HSetEx("h", fields, ember.At(late), ember.Condition{})), ember.ErrInvalid)
 		require.Zero(t, must(s.HMSet("g", nil)))
 		require.Equal(t, before, describeHashes(s.Commands))
 		require.Equal(t, 2, must(s.DBSize()))
@@ -137,7 +137,7 @@ func TestManyFieldsExpireAtOnce(t *testing.T) {
 	for i := range fields {
 		fields[i].Name = strconv.Itoa(i)
 	}
-	must(s.HSetEx("h", fields, ember.Condition{}, ember.In(time.Second)))
+	must(s.HSetEx("h", fields, ember.In(time.Second), ember.Condition{}))
 	must(s.HSet("h", "stays", ""))
 	clock.Advance(time.Minute)
 	require.Less(t, must(s.MemoryUsage("h")), int64(4096))
@@ -169,7 +169,7 @@ func TestDueFieldsAreHidden(t *testing.T) {
 func TestAWriteDeletesDueFieldsFirst(t *testing.T) {
 	eachHashForm(t, func(t *testing.T, s *ember.Store, _ *ember.ManualClock) {
 		must(s.HExpire("h", time.Second, "a"))
-		must(s.HSetEx("g", []ember.Field{{Name: "a"}}, ember.Condition{}, ember.In(time.Second)))
+		must(s.HSetEx("g", []ember.Field{{Name: "a"}}, ember.In(time.Second), ember.Condition{}))
 		late := must(s.Fork(ember.WithClock(ember.NewManualClock(start.Add(time.Minute)))))
 		defer late.Close()
 
@@ -218,7 +218,7 @@ func writeRandomField(rng *rand.Rand, c ember.Commands) {
 	case 2:
 		must(c.HIncrBy(key, field, 1))
 	case 3:
-		must(c.HSetEx(key, []ember.Field{{Name: field, Value: value}, {Name: "0", Value: value}}, ember.Condition{}, x))
+		must(c.HSetEx(key, []ember.Field{{Name: field, Value: value}, {Name: "0", Value: value}}, x, ember.Condition{}))
 	case 4, 5:
 		must(c.HGetEx(key, x, field, "1"))
 	case 6:

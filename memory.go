@@ -1,8 +1,6 @@
 package ember
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/ember/ember/internal/engine"
@@ -15,62 +13,48 @@ type EvictionPolicy uint8
 // Redis's policies. The Volatile ones evict only keys that have a deadline, and are NoEviction once there are none.
 const (
 	// NoEviction refuses writes that add data, with [ErrOutOfMemory].
-	NoEviction = EvictionPolicy(evict.NoEviction)
+	NoEviction EvictionPolicy = iota
 	// AllKeysLFU evicts what is used least often. It resists scans and follows a
 	// hot set that moves, and is the one to choose for a cache.
-	AllKeysLFU = EvictionPolicy(evict.AllKeysLFU)
+	AllKeysLFU
 	// AllKeysLRU evicts what was read or written longest ago.
-	AllKeysLRU = EvictionPolicy(evict.AllKeysLRU)
+	AllKeysLRU
 	// AllKeysLRM evicts what was written longest ago.
-	AllKeysLRM = EvictionPolicy(evict.AllKeysLRM)
+	AllKeysLRM
 	// AllKeysRandom evicts any key.
-	AllKeysRandom = EvictionPolicy(evict.AllKeysRandom)
+	AllKeysRandom
 	// VolatileLFU is AllKeysLFU among keys with a deadline.
-	VolatileLFU = EvictionPolicy(evict.VolatileLFU)
+	VolatileLFU
 	// VolatileLRU is AllKeysLRU among keys with a deadline.
-	VolatileLRU = EvictionPolicy(evict.VolatileLRU)
+	VolatileLRU
 	// VolatileLRM is AllKeysLRM among keys with a deadline.
-	VolatileLRM = EvictionPolicy(evict.VolatileLRM)
+	VolatileLRM
 	// VolatileRandom evicts any key with a deadline.
-	VolatileRandom = EvictionPolicy(evict.VolatileRandom)
+	VolatileRandom
 	// VolatileTTL evicts what would expire soonest.
-	VolatileTTL = EvictionPolicy(evict.VolatileTTL)
+	VolatileTTL
 )
 
-func (p EvictionPolicy) valid() bool { return evict.Policy(p) < evict.Policies }
+// The engine has the same policies in the same order.
+var _ = [1]struct{}{}[VolatileTTL-EvictionPolicy(evict.VolatileTTL)]
+
+var evictionPolicies = naming[EvictionPolicy]{"eviction policy",
+	"noeviction allkeys-lfu allkeys-lru allkeys-lrm allkeys-random volatile-lfu volatile-lru volatile-lrm volatile-random volatile-ttl"}
 
 // String returns Redis's name for the policy.
-func (p EvictionPolicy) String() string {
-	if !p.valid() {
-		return fmt.Sprintf("EvictionPolicy(%d)", uint8(p))
-	}
-	return evict.Policy(p).String()
-}
+func (p EvictionPolicy) String() string { return evictionPolicies.text(p) }
 
 // MarshalText returns Redis's name for the policy.
-func (p EvictionPolicy) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
+func (p EvictionPolicy) MarshalText() ([]byte, error) { return evictionPolicies.marshal(p) }
 
 // UnmarshalText reads Redis's name for a policy, in any case.
-func (p *EvictionPolicy) UnmarshalText(text []byte) error {
-	var names []string
-	for policy := range EvictionPolicy(evict.Policies) {
-		if strings.EqualFold(string(text), policy.String()) {
-			*p = policy
-			return nil
-		}
-		names = append(names, policy.String())
-	}
-	return badOption(fmt.Sprintf("eviction policy %q is none of %s", text, strings.Join(names, ", ")))
-}
+func (p *EvictionPolicy) UnmarshalText(text []byte) error { return evictionPolicies.unmarshal(p, text) }
 
 func limitOf(bytes int64, p EvictionPolicy) (engine.Limit, error) {
-	switch {
-	case bytes < 0:
+	if bytes < 0 {
 		return engine.Limit{}, badOption("the memory limit is negative")
-	case !p.valid():
-		return engine.Limit{}, badOption("no such eviction policy")
 	}
-	return engine.Limit{Bytes: bytes, Policy: evict.Policy(p)}, nil
+	return engine.Limit{Bytes: bytes, Policy: evict.Policy(p)}, evictionPolicies.check(p)
 }
 
 // WithMaxMemory limits the heap that keys, values and their tables take, in real

@@ -10,8 +10,9 @@ import (
 
 // A SyncPolicy says what a write that returned nil survives. Under either one,
 // a restart finds whole transactions, in order and with none left out between.
-type SyncPolicy int
+type SyncPolicy uint8
 
+// The policies.
 const (
 	// SyncAlways survives a kill and a power cut, and is the default. A write waits
 	// for the disk, and concurrent writes share the wait. See also [Database.Batch].
@@ -20,18 +21,24 @@ const (
 	SyncEverySecond
 )
 
+var syncPolicies = naming[SyncPolicy]{"sync policy", "always everysec"}
+
+// String returns "always" or "everysec", as Redis's appendfsync has them.
+func (p SyncPolicy) String() string { return syncPolicies.text(p) }
+
+// MarshalText returns what [SyncPolicy.String] does.
+func (p SyncPolicy) MarshalText() ([]byte, error) { return syncPolicies.marshal(p) }
+
+// UnmarshalText reads what [SyncPolicy.String] returns, in any case.
+func (p *SyncPolicy) UnmarshalText(text []byte) error { return syncPolicies.unmarshal(p, text) }
+
 // WithSync sets when the log is synced. It has no effect on a store in memory.
 func WithSync(p SyncPolicy) Option {
 	return func(o *options) error {
-		switch p {
-		case SyncAlways:
-			o.disk.SyncInterval = 0
-		case SyncEverySecond:
+		if o.disk.SyncInterval = 0; p == SyncEverySecond {
 			o.disk.SyncInterval = time.Second
-		default:
-			return badOption("unknown sync policy")
 		}
-		return nil
+		return syncPolicies.check(p)
 	}
 }
 

@@ -1,10 +1,8 @@
 package ember
 
 import (
-	"fmt"
 	"io"
 	"strconv"
-	"strings"
 
 	"github.com/ember/ember/internal/engine"
 	"github.com/ember/ember/internal/rdb"
@@ -14,14 +12,17 @@ import (
 // An ImportMode says what an import does to the keys and function libraries that the store has.
 type ImportMode uint8
 
+// The modes.
 const (
 	// ImportAdd keeps them, and fails with [ErrKeyExists] if the file has one of the same name. It is the default.
-	ImportAdd = ImportMode(engine.Add)
+	ImportAdd ImportMode = iota
 	// ImportOverwrite replaces those that the file has too, and keeps the rest.
-	ImportOverwrite = ImportMode(engine.Overwrite)
+	ImportOverwrite
 	// ImportReplaceAll deletes them all, in every database.
-	ImportReplaceAll = ImportMode(engine.ReplaceAll)
+	ImportReplaceAll
 )
+
+var loadModes = [...]engine.LoadMode{ImportAdd: engine.Add, ImportOverwrite: engine.Overwrite, ImportReplaceAll: engine.ReplaceAll}
 
 // ImportOptions are those of [Store.ImportRDB].
 type ImportOptions struct {
@@ -72,7 +73,7 @@ func (s *Store) ImportRDB(r io.Reader, o ImportOptions) (ImportResult, error) {
 	g := s.session.Engine
 	file, err := transfer.ReadAll(r, g, transfer.ReadOptions{Skip: o.SkipUnsupported, MaxBytes: g.Limit().Bytes, Progress: o.Progress})
 	if err == nil {
-		err = s.scope().Load(file.Image, engine.LoadMode(o.Mode))
+		err = s.scope().Load(file.Image, loadModes[o.Mode])
 	}
 	if err != nil {
 		return ImportResult{}, err
@@ -87,6 +88,7 @@ func (s *Store) ImportRDB(r io.Reader, o ImportOptions) (ImportResult, error) {
 // An RDBTarget is the oldest server that must be able to load an export.
 type RDBTarget uint8
 
+// The targets. A later server loads what an earlier one does.
 const (
 	// TargetAny writes version 10, for Redis from 7.0 and every Valkey. It is the default.
 	TargetAny RDBTarget = iota
@@ -98,34 +100,19 @@ const (
 	TargetValkey9
 )
 
-var rdbTargets = [...]struct {
-	name    string
-	version rdb.Version
-}{
-	TargetAny:     {"any", rdb.Portable},
-	TargetRedis74: {"redis-7.4", rdb.Redis74},
-	TargetRedis88: {"redis-8.8", rdb.Redis88},
-	TargetValkey9: {"valkey-9", rdb.Valkey9},
-}
+var (
+	rdbTargets  = naming[RDBTarget]{"target", "any redis-7.4 redis-8.8 valkey-9"}
+	rdbVersions = [...]rdb.Version{TargetAny: rdb.Portable, TargetRedis74: rdb.Redis74, TargetRedis88: rdb.Redis88, TargetValkey9: rdb.Valkey9}
+)
 
 // String returns "any", "redis-7.4", "redis-8.8" or "valkey-9".
-func (t RDBTarget) String() string {
-	if int(t) >= len(rdbTargets) {
-		return "RDBTarget(" + strconv.Itoa(int(t)) + ")"
-	}
-	return rdbTargets[t].name
-}
+func (t RDBTarget) String() string { return rdbTargets.text(t) }
 
-// UnmarshalText reads what [RDBTarget.String] returns, in either case.
-func (t *RDBTarget) UnmarshalText(text []byte) error {
-	for i, target := range rdbTargets {
-		if strings.EqualFold(strings.TrimSpace(string(text)), target.name) {
-			*t = RDBTarget(i)
-			return nil
-		}
-	}
-	return fmt.Errorf("%w: the target %q is none of any, redis-7.4, redis-8.8 and valkey-9; later servers load each", ErrInvalid, text)
-}
+// MarshalText returns what [RDBTarget.String] does.
+func (t RDBTarget) MarshalText() ([]byte, error) { return rdbTargets.marshal(t) }
+
+// UnmarshalText reads what [RDBTarget.String] returns, in any case.
+func (t *RDBTarget) UnmarshalText(text []byte) error { return rdbTargets.unmarshal(t, text) }
 
 // ExportOptions are those of [Store.ExportRDB].
 type ExportOptions struct {
@@ -158,7 +145,7 @@ func (r *Replica) ExportRDB(w io.Writer, o ExportOptions) (ExportResult, error) 
 }
 
 func export(scope engine.Scope, w io.Writer, o ExportOptions) (ExportResult, error) {
-	if w == nil || int(o.Target) >= len(rdbTargets) {
+	if w == nil || rdbTargets.check(o.Target) != nil {
 		return ExportResult{}, errBadExport
 	}
 	now := scope.Now() // before the image, so that nothing is left out that was alive in it
@@ -167,7 +154,7 @@ func export(scope engine.Scope, w io.Writer, o ExportOptions) (ExportResult, err
 		return ExportResult{}, err
 	}
 	file, err := transfer.Write(w, image, transfer.WriteOptions{
-		Target: rdbTargets[o.Target].version, Now: now, Progress: o.Progress,
+		Target: rdbVersions[o.Target], Now: now, Progress: o.Progress,
 		Aux: map[string]string{"ctime": strconv.FormatInt(now/1000, 10)},
 	})
 	if err != nil {

@@ -21,7 +21,7 @@ import (
 // A pattern looks a value up for an element, which takes the place of its first *:
 // "weight:*" is the string at that key, and "user:*->age" a field of that hash.
 // Since it may name any key, a call with a pattern holds up all writers while it
-// runs, and is refused inside [Store.UpdateKeys].
+// runs, and is refused inside [Database.UpdateKeys].
 type SortOptions struct {
 	// By is a pattern for what to compare in place of the elements. An absent value
 	// counts as 0, or with Alpha comes first. One without a *, such as [NoSort],

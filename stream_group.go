@@ -6,19 +6,11 @@ import (
 	"strings"
 
 	"github.com/ember/ember/internal/engine"
-	"github.com/ember/ember/internal/errs"
 	"github.com/ember/ember/internal/event"
 	"github.com/ember/ember/internal/stream"
 )
 
-var (
-	// ErrNoGroup means that a stream has no consumer group of that name, or that there is no stream. See [NoGroupError].
-	ErrNoGroup = errs.New("no such consumer group", "NOGROUP No such key or consumer group")
-	// ErrGroupExists means that the stream already has a consumer group of that name.
-	ErrGroupExists = errs.New("the consumer group exists", "BUSYGROUP Consumer Group name already exists")
-
-	errEntriesRead = invalid("EntriesRead is negative", "ERR value for ENTRIESREAD must be positive or -1")
-)
+var errEntriesRead = invalid("EntriesRead is negative", "ERR value for ENTRIESREAD must be positive or -1")
 
 // A NoGroupError is [ErrNoGroup] with its particulars.
 type NoGroupError struct {

@@ -17,10 +17,6 @@ var (
 	errStreamID = invalid(`a stream ID is "ms-seq" or "ms"`, "ERR Invalid stream ID specified as stream command argument")
 	errZeroID   = invalid("an entry's ID must be above 0-0", "ERR The ID specified in XADD must be greater than 0-0")
 
-	// ErrStaleID is the case of ErrInvalid in which a new entry's ID is not after its stream's last.
-	ErrStaleID = invalid("the ID is not after the stream's last",
-		"ERR The ID specified in XADD is equal or smaller than the target stream top item")
-
 	errIDsExhausted = errs.Case(ErrStaleID, "the stream has had the greatest ID",
 		"ERR The stream has exhausted the last possible ID, unable to add more items")
 )

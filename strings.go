@@ -206,12 +206,12 @@ func (c Commands) msetSorted(values map[string]string, when Condition) (bool, er
 		pairs = append(pairs, Pair{key, value})
 	}
 	slices.SortFunc(pairs, func(a, b Pair) int { return strings.Compare(a.Key, b.Key) })
-	return c.MSetEx(pairs, when, Expiry{})
+	return c.MSetEx(pairs, Expiry{}, when)
 }
 
 // MSetEx stores all the pairs, in order and with one expiry, if the condition
 // holds for every key, and reports whether it did.
-func (c Commands) MSetEx(pairs []Pair, when Condition, x Expiry) (stored bool, err error) {
+func (c Commands) MSetEx(pairs []Pair, x Expiry, when Condition) (stored bool, err error) {
 	if err := x.check(); err != nil {
 		return false, err
 	}

@@ -12,8 +12,8 @@ import (
 
 // IncrOptions are the options of INCREX.
 type IncrOptions[N int64 | float64] struct {
-	// Min and Max, where Found, bound the sum. One outside them, or outside its type, changes nothing.
-	Min, Max Optional[N]
+	// Min and Max, if not nil, bound the sum. One outside them, or outside its type, changes nothing.
+	Min, Max *N
 	// Saturate stores the bound that the sum has passed instead.
 	Saturate bool
 	// Expiry is the new deadline. The zero value keeps the old one.
@@ -26,11 +26,11 @@ type IncrOptions[N int64 | float64] struct {
 // rate limiter. It returns the key's value afterwards, and how much was added to it.
 func (c Commands) IncrEx(key string, delta int64, o IncrOptions[int64]) (value, added int64, err error) {
 	least, most := int64(math.MinInt64), int64(math.MaxInt64)
-	if o.Min.Found {
-		least = o.Min.Value
+	if o.Min != nil {
+		least = *o.Min
 	}
-	if o.Max.Found {
-		most = o.Max.Value
+	if o.Max != nil {
+		most = *o.Max
 	}
 	v, a, err := c.incrEx(key, integers{}, seam.Increment{
 		Delta: number.LongOfInt(delta), Min: number.LongOfInt(least), Max: number.LongOfInt(most),
@@ -44,17 +44,17 @@ func (c Commands) IncrEx(key string, delta int64, o IncrOptions[int64]) (value, 
 // IncrExFloat is [Commands.IncrEx] for a number that is added to as by [Commands.IncrByFloat].
 func (c Commands) IncrExFloat(key string, delta float64, o IncrOptions[float64]) (value, added float64, err error) {
 	in := seam.Increment{Min: number.MaxLong().Neg(), Max: number.MaxLong(), Saturate: o.Saturate, OnlyFirstExpiry: o.OnlyFirstExpiry}
-	if math.IsNaN(delta) || math.IsNaN(o.Min.Value) || math.IsNaN(o.Max.Value) {
+	if math.IsNaN(delta) || o.Min != nil && math.IsNaN(*o.Min) || o.Max != nil && math.IsNaN(*o.Max) {
 		return 0, 0, errNaN
 	}
 	if in.Delta, _ = number.LongOf(delta); in.Delta.IsInf() {
 		return 0, 0, errs.InfiniteIncrement
 	}
-	if o.Min.Found {
-		in.Min, _ = number.LongOf(o.Min.Value)
+	if o.Min != nil {
+		in.Min, _ = number.LongOf(*o.Min)
 	}
-	if o.Max.Found {
-		in.Max, _ = number.LongOf(o.Max.Value)
+	if o.Max != nil {
+		in.Max, _ = number.LongOf(*o.Max)
 	}
 	v, a, err := c.incrEx(key, floats{}, in, o.Expiry)
 	value, _ = floatOf(v.String(), nil)

@@ -136,7 +136,7 @@ func (s *settings) list() []setting {
 			return err
 		}},
 		size("maxmemory", &s.limit.Bytes, 0, unbounded),
-		{"maxmemory-policy", func() string { return s.limit.Policy.String() }, s.setPolicy},
+		{"maxmemory-policy", func() string { return ember.EvictionPolicy(s.limit.Policy).String() }, s.setPolicy},
 		integer("maxclients", &s.maxClients, 1, math.MaxUint32),
 		integer("timeout", &s.idleSeconds, 0, math.MaxInt32),
 		size("proto-max-bulk-len", &s.maxBulk, 1<<20, resp.MaxBulk),

@@ -220,5 +220,5 @@ func cmdHSetEx(c *call) error {
 		return c.args.err
 	}
 	var few [16]ember.Field
-	return c.reply.bool(c.db.HSetEx(key, appendFields(few[:0], o.words), o.when, o.expiry))
+	return c.reply.bool(c.db.HSetEx(key, appendFields(few[:0], o.words), o.expiry, o.when))
 }

@@ -123,8 +123,12 @@ func cmdIncrEx(c *call) error {
 	}
 	delta, _ := q.Delta.Int64()
 	o := ember.IncrOptions[int64]{Saturate: q.Saturate, Expiry: expiry, OnlyFirstExpiry: q.OnlyFirstExpiry}
-	o.Min.Value, o.Min.Found = q.Min.Int64()
-	o.Max.Value, o.Max.Found = q.Max.Int64()
+	if least, ok := q.Min.Int64(); ok {
+		o.Min = &least
+	}
+	if most, ok := q.Max.Int64(); ok {
+		o.Max = &most
+	}
 	value, added, err := c.db.IncrEx(key, delta, o)
 	c.reply.intPair(value, added)
 	return err

@@ -189,7 +189,7 @@ func (c *call) mset(words []string, o ember.SetOptions) (stored bool, err error)
 	for pair := range slices.Chunk(words, 2) {
 		pairs = append(pairs, ember.Pair{Key: pair[0], Value: pair[1]})
 	}
-	return c.db.MSetEx(pairs, o.If, o.Expiry)
+	return c.db.MSetEx(pairs, o.Expiry, o.If)
 }
 
 func cmdMSet(c *call) error { return c.reply.okOrNull(c.mset(c.args.rest(), ember.SetOptions{})) }

@@ -95,7 +95,7 @@ func hashWorkloads() []*workload {
 		do("HPEXPIRETIME $k FIELDS 1 $m", func(c db, a *call) error { return present(c.HExpireTime(a.k, a.m)) }).first(expire).then(persist),
 		do("HGETEX $k EX 3600 FIELDS 1 $m", func(c db, a *call) error { return present(c.HGetEx(a.k, hour, a.m)) }).then(persist),
 		do("HSETEX $k EX 3600 FIELDS 1 $m $w", func(c db, a *call) error {
-			return some(c.HSetEx(a.k, []ember.Field{{Name: a.m, Value: a.w}}, ember.Condition{}, hour))
+			return some(c.HSetEx(a.k, []ember.Field{{Name: a.m, Value: a.w}}, hour, ember.Condition{}))
 		}).then(persist),
 	}
 }

@@ -30,7 +30,7 @@ func stringWorkloads() []*workload {
 		do("MSET $m $w $new $v", func(c db, a *call) error { return c.MSet(map[string]string{a.m: a.w, a.new: a.v}) }).then("DEL $new"),
 		do("MSETNX $d $w $new $v", func(c db, a *call) error { return some(c.MSetNX(map[string]string{a.d: a.w, a.new: a.v})) }).then("DEL $d $new"),
 		do("MSETEX 2 $d $w $new $v NX EX 3600", func(c db, a *call) error {
-			return some(c.MSetEx([]ember.Pair{{Key: a.d, Value: a.w}, {Key: a.new, Value: a.v}}, ifAbsent, hour))
+			return some(c.MSetEx([]ember.Pair{{Key: a.d, Value: a.w}, {Key: a.new, Value: a.v}}, hour, ifAbsent))
 		}).then("DEL $d $new"),
 		do("GETEX $m EX 3600", func(c db, a *call) error { return some(c.GetEx(a.m, hour)) }).then("PERSIST $m"),
 		do("GETDEL $new", func(c db, a *call) error { return some(c.GetDel(a.new)) }).onNew("$v"),

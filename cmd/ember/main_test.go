@@ -145,7 +145,7 @@ func TestAWrongCommandLineNamesItsFault(t *testing.T) {
 		"srve":                                    `did you mean "serve"`,
 		"serve --sync always":                     "--sync needs --dir",
 		"serve --dir=":                            "--dir",
-		"serve --dir d --sync weekly":             "neither always nor everysec",
+		"serve --dir d --sync weekly":             "none of always, everysec",
 		"serve --tls-cert c":                      "--tls-key",
 		"serve --maxmemory 1.5gb":                 "not a whole number",
 		"serve --maxmemory-policy lru":            "--maxmemory-policy",

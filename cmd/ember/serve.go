@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
@@ -19,15 +18,15 @@ import (
 )
 
 type serveCommand struct {
-	Addr       string      `default:"127.0.0.1:6379" placeholder:"HOST:PORT" help:"Listen on this TCP address (default: ${default}), or on none if it is empty."`
-	Socket     string      `placeholder:"PATH" help:"Listen on this Unix socket too."`
-	Dir        *string     `placeholder:"DIR" help:"Keep the data in this directory. Without it, the data is lost when the server stops."`
-	Sync       *syncPolicy `placeholder:"always|everysec" help:"With --dir, flush to disk before each reply (the default), or once a second."`
-	Password   string      `env:"EMBER_PASSWORD" help:"Make clients authenticate. Other users of the machine can see a flag, so prefer the variable."`
-	TLSCert    string      `name:"tls-cert" and:"tls" placeholder:"FILE" help:"Speak TLS on the TCP address, with this PEM certificate chain."`
-	TLSKey     string      `name:"tls-key" and:"tls" placeholder:"FILE" help:"The certificate's PEM private key."`
-	MaxClients int         `default:"10000" help:"Refuse connections past this many."`
-	Cluster    bool        `help:"Be a Redis cluster of one node: serve cluster clients, and refuse requests that cross slots."`
+	Addr       string            `default:"127.0.0.1:6379" placeholder:"HOST:PORT" help:"Listen on this TCP address (default: ${default}), or on none if it is empty."`
+	Socket     string            `placeholder:"PATH" help:"Listen on this Unix socket too."`
+	Dir        *string           `placeholder:"DIR" help:"Keep the data in this directory. Without it, the data is lost when the server stops."`
+	Sync       *ember.SyncPolicy `placeholder:"always|everysec" help:"With --dir, flush to disk before each reply (the default), or once a second."`
+	Password   string            `env:"EMBER_PASSWORD" help:"Make clients authenticate. Other users of the machine can see a flag, so prefer the variable."`
+	TLSCert    string            `name:"tls-cert" and:"tls" placeholder:"FILE" help:"Speak TLS on the TCP address, with this PEM certificate chain."`
+	TLSKey     string            `name:"tls-key" and:"tls" placeholder:"FILE" help:"The certificate's PEM private key."`
+	MaxClients int               `default:"10000" help:"Refuse connections past this many."`
+	Cluster    bool              `help:"Be a Redis cluster of one node: serve cluster clients, and refuse requests that cross slots."`
 
 	MaxMemory byteSize             `name:"maxmemory" placeholder:"SIZE" help:"Limit the data's memory, as in 256mb. As in Redis, 1k is 1000 bytes and 1kb is 1024."`
 	Policy    ember.EvictionPolicy `name:"maxmemory-policy" default:"noeviction" help:"What to do at the limit, by Redis's name, such as allkeys-lru or volatile-ttl."`
@@ -74,21 +73,6 @@ func (s *byteSize) UnmarshalText(text []byte) error {
 		return fmt.Errorf("%q is not a whole number followed by b, k, kb, m, mb, g or gb", text)
 	}
 	*s = byteSize(n)
-	return nil
-}
-
-type syncPolicy ember.SyncPolicy
-
-// UnmarshalText reads a policy as Redis's appendfsync names it.
-func (p *syncPolicy) UnmarshalText(text []byte) error {
-	switch strings.ToLower(string(text)) {
-	case "always":
-		*p = syncPolicy(ember.SyncAlways)
-	case "everysec":
-		*p = syncPolicy(ember.SyncEverySecond)
-	default:
-		return fmt.Errorf("%q is neither always nor everysec", text)
-	}
 	return nil
 }
 
@@ -152,7 +136,7 @@ func (c *serveCommand) open(e *env) (*ember.Store, error) {
 		return ember.New(opts...), nil
 	}
 	if c.Sync != nil {
-		opts = append(opts, ember.WithSync(ember.SyncPolicy(*c.Sync)))
+		opts = append(opts, ember.WithSync(*c.Sync))
 	}
 	return ember.Open(*c.Dir, opts...)
 }

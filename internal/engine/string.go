@@ -169,7 +169,9 @@ func (e *Edit) putNewString(value string, form Form, deadline int64) {
 // putInline stores a new inline entry at the cursor, and returns its value to be filled in.
 func (e *Edit) putInline(length int, form Form, deadline int64) []byte {
 	at := &e.at
-	entry, room := at.shard.data.NewInline(at.key, length, uint8(form), deadline, at.Entry != nil || form == Raw)
+	// Most short strings are set once and then only read. A longer one costs more to copy than to lend.
+	willEdit := at.Entry != nil || form == Raw || length >= 256
+	entry, room := at.shard.data.NewInline(at.key, length, uint8(form), deadline, willEdit)
 	e.put(entry)
 	return room
 }

@@ -47,6 +47,10 @@ var (
 	NotFloat    = New("value is not a number", "ERR value is not a valid float")
 	Overflow    = New("result would overflow", "ERR increment or decrement would overflow")
 	TooLarge    = Case(Invalid, "too large", "ERR string exceeds maximum allowed size (proto-max-bulk-len)")
+	KeyExists   = New("key exists", "BUSYKEY Target key name already exists.")
+	StaleID     = Case(Invalid, "the ID is not after the stream's last", "ERR The ID specified in XADD is equal or smaller than the target stream top item")
+	NoGroup     = New("no such consumer group", "NOGROUP No such key or consumer group")
+	GroupExists = New("the consumer group exists", "BUSYGROUP Consumer Group name already exists")
 	ReadOnly    = New("read-only", "READONLY You can't write against a read only replica.")
 	Closed      = New("closed", "ERR the store is closed")
 	TxDone      = New("transaction has ended", "ERR the transaction has ended")
@@ -65,8 +69,6 @@ var (
 	NotFinite  = Case(Overflow, "NaN or infinity", "ERR increment would produce NaN or Infinity")
 
 	InfiniteIncrement = Case(Invalid, "the increment is infinite", "ERR BYFLOAT increment cannot be Infinity")
-
-	KeyExists = New("key exists", "BUSYKEY Target key name already exists.")
 
 	BadBitOffset = Case(Invalid, "a bit offset is 0 to 2^32-1", "ERR bit offset is not an integer or out of range")
 	BadBitField  = Case(Invalid, "a field has 1 to 63 bits, or 64 if signed", "ERR Invalid bitfield type. Use something like i16 u8. Note that u64 is not supported but i64 is.")

@@ -36,7 +36,7 @@ package evict
 // A Policy is one of Redis's maxmemory policies.
 type Policy uint8
 
-// The policies.
+// The policies, in the order of the root package's.
 const (
 	NoEviction Policy = iota
 	AllKeysLFU
@@ -48,17 +48,7 @@ const (
 	VolatileLRM
 	VolatileRandom
 	VolatileTTL
-	// Policies is their number.
-	Policies
 )
-
-// String returns Redis's name for the policy.
-func (p Policy) String() string {
-	return [...]string{
-		"noeviction", "allkeys-lfu", "allkeys-lru", "allkeys-lrm", "allkeys-random",
-		"volatile-lfu", "volatile-lru", "volatile-lrm", "volatile-random", "volatile-ttl",
-	}[p]
-}
 
 // Volatile reports whether the policy evicts only keys with a deadline.
 func (p Policy) Volatile() bool { return p >= VolatileLFU }

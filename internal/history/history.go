@@ -217,7 +217,7 @@ func (h *History) hash(c ember.Commands) error {
 	case 3:
 		return errOf(c.HPersist(key, h.texts()...))
 	case 4:
-		return errOf(c.HSetEx(key, []ember.Field{{Name: h.text(), Value: h.text()}}, ember.Condition{}, ember.In(h.ttl())))
+		return errOf(c.HSetEx(key, []ember.Field{{Name: h.text(), Value: h.text()}}, ember.In(h.ttl()), ember.Condition{}))
 	}
 	var fields []ember.Field
 	for _, name := range h.texts() {

@@ -104,9 +104,12 @@ func (s *Shard) Scan(db int, from Cursor, limit int, visit func(*Entry)) Cursor 
 // Random returns an entry of a database that is not empty. Each is about equally likely.
 func (s *Shard) Random(db int, rng *rand.Rand) *Entry {
 	t := s.tables[db].Load()
-	for {
-		seg := t.segment(rng.Uint32N(positions))
-		if e := seg.groups[rng.IntN(len(seg.groups))].entry(rng.IntN(groupSlots)); e != nil {
+	// A sparse table takes many tries, and rng is shared between cores.
+	for own := rand.NewPCG(rng.Uint64(), 0); ; {
+		x := own.Uint64()
+		seg := t.segment(positionOf(x))
+		slot := int(uint64(uint32(x)) * uint64(len(seg.groups)*groupSlots) >> 32)
+		if e := seg.groups[slot/groupSlots].entry(slot % groupSlots); e != nil {
 			return e
 		}
 	}
