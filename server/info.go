@@ -171,7 +171,7 @@ func (r *report) addSize(name string, bytes int64) {
 func (r *report) memory() {
 	r.addSize("used_memory", r.store.Bytes)
 	r.addSize("maxmemory", r.store.Limit.Bytes)
-	r.add("maxmemory_policy", r.store.Limit.Policy)
+	r.add("maxmemory_policy", ember.EvictionPolicy(r.store.Limit.Policy))
 	r.add("number_of_cached_scripts", r.server.scripts.cache.len())
 }
 
