@@ -225,6 +225,9 @@ func (b *block) delete(offset int) {
 		b.start = next
 	case next == len(b.data):
 		b.data = b.data[:offset:offset] // someone may still hold the entry's strings
+		for i, mark := range b.marks {
+			b.marks[i] = uint16(min(int(mark), offset)) // one past the end would fall inside a later entry
+		}
 	default:
 		for i, mark := range b.marks {
 			moved := max(int(mark)-(b.start-b.names), 0)

@@ -135,6 +135,24 @@ func TestMatchesAModel(t *testing.T) {
 	}
 }
 
+func TestEntriesAreFoundAfterTheLastOnesAreReplaced(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	w := twin{Stream: new(Stream), pending: map[ID]Pending{}, limits: Limits{Entries: 40}}
+	w.CreateGroup("g", Position{})
+	for range 60 {
+		for range r.IntN(3 * markEvery) {
+			e := modelEntry{ID{w.History().LastID.Ms + 1, 0}, []string{"f", strings.Repeat("x", r.IntN(40))}}
+			w.Append(e.id, e.fields, w.Full(e.fields, w.limits))
+			w.entries = append(w.entries, e)
+		}
+		w.verify(t, r)
+		for range min(r.IntN(3*markEvery), len(w.entries)) {
+			require.True(t, w.Delete(w.entries[len(w.entries)-1].id))
+			w.entries = w.entries[:len(w.entries)-1]
+		}
+	}
+}
+
 func TestAnUndoneEntryKeepsItsStrings(t *testing.T) {
 	s := new(Stream)
 	s.Append(ID{1, 0}, []string{"f", "a"}, false)
