@@ -203,6 +203,24 @@ func TestAnUndoneListIsPackedAsItWas(t *testing.T) {
 	}
 }
 
+func TestAnUndoneListIsUnpackedAsItWas(t *testing.T) {
+	s, _ := newStore(t)
+	for range 106 {
+		must(s.RPush("l", strings.Repeat("a", 150)))
+	}
+	// What is left is two nodes of one element, each in a buffer for 53.
+	for range 52 {
+		must(s.LPop("l"))
+		must(s.RPop("l"))
+	}
+	require.Equal(t, "quicklist", must(s.ObjectEncoding("l")))
+	require.ErrorIs(t, s.Update(func(tx *ember.Tx) error {
+		must(tx.LPop("l"))
+		return context.Canceled
+	}), context.Canceled)
+	assert.Equal(t, "quicklist", must(s.ObjectEncoding("l")))
+}
+
 func TestBlockedPopsAreServedInOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, _ := newStore(t)

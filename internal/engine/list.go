@@ -14,11 +14,8 @@ type listValue struct{ *quicklist.List }
 
 func (listValue) Kind() keyspace.Kind { return keyspace.List }
 func (l listValue) clone() Value      { return listValue{l.Clone()} }
+func (listValue) undoByCopy() bool    { return false }
 func (l listValue) vacant() bool      { return l.Len() == 0 }
-
-// An inverse restores a list's elements but not the cuts between its nodes,
-// on which the encoding of a short list depends.
-func (l listValue) undoByCopy() bool { return !l.Packed() && l.Size() <= 16<<10 }
 
 func (l listValue) Encoding() string {
 	if l.Packed() {
@@ -65,6 +62,9 @@ func (l *ListHandle) open(e *Edit, key string) error {
 	l.list, l.limit = value.List, e.listLimit()
 	if l.undoLimit = l.limit; l.list.Packed() {
 		l.undoLimit = quicklist.StayPacked
+	} else if l.undoing() && l.list.Short(l.limit) {
+		// An inverse restores the elements but not the cuts between nodes, on which the encoding of a short list depends.
+		l.moveToClone()
 	}
 	return err
 }

@@ -87,6 +87,19 @@ func (l *List) Len() int {
 // Packed reports whether the list is in its small form, Redis's listpack.
 func (l *List) Packed() bool { return l == nil || l.chain == nil }
 
+// Short reports whether the list is one node, or its elements would fit in two, however many they now take.
+func (l *List) Short(limit Limit) bool {
+	if l.Packed() || l.chain.nodes == 1 {
+		return true
+	}
+	room := 2 * limit.bytes()
+	l.walk(Front, func(n *node) bool {
+		room -= int(n.weight)
+		return room >= 0
+	})
+	return room >= 0
+}
+
 // Size returns the heap bytes that the list takes.
 func (l *List) Size() int64 {
 	if l == nil {
