@@ -21,6 +21,7 @@ type slowLog struct {
 
 func (l *slowLog) Append([]byte) (uint64, error) { return l.records.Add(1), nil }
 func (l *slowLog) Spill() error                  { return nil }
+func (l *slowLog) Full() bool                    { return false }
 
 func (l *slowLog) Wait(uint64) error {
 	time.Sleep(time.Second)
@@ -80,4 +81,39 @@ func TestFailedSyncAcknowledgesNothing(t *testing.T) {
 		p.send("SET c 1", "MULTI", "GET safe", "EXEC")
 		p.expect(refused, "+OK", "+QUEUED", `["v"]`)
 	})
+}
+
+// A fullLog always has a buffer to write out, which takes as long as spill does.
+type fullLog struct {
+	slowLog
+	spill func()
+}
+
+func (l *fullLog) Full() bool        { return true }
+func (l *fullLog) Wait(uint64) error { return nil }
+
+func (l *fullLog) Spill() error {
+	l.spill()
+	return nil
+}
+
+func TestPipelineHoldsNoLockWhileTheLogIsWritten(t *testing.T) {
+	for _, request := range []string{"INCR k", `EVAL "return redis.call('incr', 'k')" 0`} {
+		s := newServer(t)
+		var spills atomic.Int64
+		require.NoError(t, s.engine.Lead(&fullLog{spill: func() {
+			spills.Add(1)
+			read := make(chan error, 1)
+			go func() { read <- s.store.View(func(*ember.Tx) error { return nil }) }()
+			select {
+			case <-read:
+			case <-time.After(patience / 10):
+				t.Errorf("%s kept a reader waiting for the disk", request)
+			}
+		}}, 0))
+		p := dial(t, s)
+		p.send(request, request, request)
+		p.expect(":1", ":2", ":3")
+		assert.EqualValues(t, 3, spills.Load())
+	}
 }

@@ -15,6 +15,8 @@ type Log interface {
 	Wait(seq uint64) error
 	// Spill is called in place of Wait by those who wait later. It keeps the buffer small.
 	Spill() error
+	// Full reports whether Spill has anything to write. It is cheap.
+	Full() bool
 	// Err returns the failure that has ended the log, or nil. It is cheap.
 	Err() error
 }
@@ -77,6 +79,8 @@ func (j *journal) wait(ticket uint64) error {
 }
 
 func (j *journal) spill() error { return (*j.log.Load()).Spill() }
+
+func (j *journal) full() bool { return (*j.log.Load()).Full() }
 
 func (j *journal) stats() (seq uint64, feeds int, backlog int64) {
 	j.mu.Lock()

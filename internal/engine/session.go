@@ -46,14 +46,19 @@ func (s *Session) Flush() error {
 	return err
 }
 
-// settle waits for a log record, or owes that wait.
+// settle waits for a log record, or owes that wait. It retains no lock while the log is written.
 func (s *Session) settle(ticket uint64) error {
 	if !s.deferred.Load() {
+		s.Release()
 		return s.Engine.journal.wait(ticket)
 	}
 	for owed := s.owed.Load(); owed < ticket && !s.owed.CompareAndSwap(owed, ticket); {
 		owed = s.owed.Load()
 	}
+	if s.retained != nil && !s.Engine.journal.full() {
+		return nil
+	}
+	s.Release()
 	return s.Engine.journal.spill()
 }
 

@@ -148,9 +148,12 @@ func (l *Log) Wait(seq uint64) error {
 	return l.syncThrough(min(seq, l.appended))
 }
 
-// Spill writes out the buffer if much has gathered in it.
+// Full reports whether much has gathered in the buffer.
+func (l *Log) Full() bool { return l.full.Load() }
+
+// Spill writes out the buffer if it is Full.
 func (l *Log) Spill() error {
-	if !l.full.Load() {
+	if !l.Full() {
 		return l.Err()
 	}
 	l.mu.Lock()
