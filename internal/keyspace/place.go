@@ -29,9 +29,13 @@ func (s *Shard) Holds(p *Place) bool { return p.moves == s.moves }
 func (s *Shard) Put(p *Place, e *Entry) {
 	t, position := s.own(p.DB), positionOf(p.Hash)
 	seg := s.ownSegment(t, position)
-	if p.Entry != nil {
+	scheduled := int64(Never) // the bounds are at or below this already
+	if old := p.Entry; old != nil {
+		if old.IsInline() { // Due may have forgotten what is inside a box
+			scheduled = old.Due()
+		}
 		seg.replace(p.spot, e)
-		s.bytes += t.account(p.Entry, -1)
+		s.bytes += t.account(old, -1)
 	} else {
 		for seg.count >= capacity(len(seg.groups)) {
 			t = s.reshape(p.DB, t, position, (*Table).grown)
@@ -41,8 +45,8 @@ func (s *Shard) Put(p *Place, e *Entry) {
 		s.keys++
 	}
 	s.bytes += t.account(e, +1)
-	if e.Mortal() {
-		s.schedule(t, seg, p.spot.group(), e.due())
+	if due := e.Due(); due < scheduled {
+		s.schedule(t, seg, p.spot.group(), due)
 	}
 	s.moves++
 	p.moves, p.Entry, p.Mark, p.segment = s.moves, e, seg.mark(s.era, p.spot), seg
