@@ -47,7 +47,7 @@ func editInPlace(r *rand.Rand, c ember.Commands, key string) (err error) {
 	n, mark := must(c.StrLen(key)), strconv.Itoa(r.IntN(10))
 	switch r.IntN(16) {
 	case 0, 1:
-		_, err = c.SetWith(key, strings.Repeat(mark, min(n, 3000)), ember.SetOptions{Expiry: ember.KeepTTL()})
+		_, err = c.SetWith(key, strings.Repeat(mark, max(min(n, 3000)-r.IntN(2)*r.IntN(6), 0)), ember.SetOptions{Expiry: ember.KeepTTL()})
 	case 2, 3, 4:
 		_, err = c.SetRange(key, int64(r.IntN(max(n, 1))), mark)
 	case 5, 6:
@@ -55,7 +55,7 @@ func editInPlace(r *rand.Rand, c ember.Commands, key string) (err error) {
 	case 7:
 		_, err = c.Append(key, mark)
 	case 8:
-		_, err = c.SetRange(key, int64(n+r.IntN(4)), mark)
+		_, err = c.SetRange(key, int64(n+r.IntN(5)), mark)
 	case 9:
 		_, err = c.Incr(key)
 	case 10:
@@ -69,7 +69,7 @@ func editInPlace(r *rand.Rand, c ember.Commands, key string) (err error) {
 	case 14:
 		err = c.SwapDB(0, 1)
 	case 15:
-		err = c.Set(key, strings.Repeat(mark, []int{1, 2, 9, 1990, 2100, 70_000, 530_000}[r.IntN(7)]))
+		err = c.Set(key, strings.Repeat(mark, []int{1, 9, 100, 1990, 2100, 70_000, 530_000}[r.IntN(7)]))
 	}
 	return err
 }
@@ -93,7 +93,7 @@ func TestNoStringChangesUnderItsHolder(t *testing.T) {
 			}
 			return editInPlace(r, c, key)
 		}
-		for range 400 {
+		for range 1000 {
 			switch next := r.Uint64(); r.IntN(30) {
 			case 0:
 				forks[must(s.Fork())] = editedStrings(s.Commands)

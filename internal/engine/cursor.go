@@ -19,7 +19,7 @@ type cursor struct {
 // forget lets go of the caller's key, and of an entry that may be deleted later.
 func (at *cursor) forget() { *at = cursor{} }
 
-// seek moves the cursor to a key.
+// seek moves the cursor to a key, whose bytes must not change while the edit lasts.
 func (e *Edit) seek(db int, key string) *cursor {
 	at := &e.at
 	// A command passes its key on as it came, so comparing addresses is enough, and makes no call.

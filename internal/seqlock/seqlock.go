@@ -1,6 +1,6 @@
 // Package seqlock is a reader-writer lock that can also be read past.
 //
-// A reader of immutable data behind atomic pointers takes no lock: it notes the
+// A reader of data that is loaded atomically takes no lock: it notes the
 // lock's state, reads, and checks that no writer has come by. So a hot key does
 // not move a cache line between cores.
 //
