@@ -24,7 +24,7 @@ func TestInfoCounts(t *testing.T) {
 	assert.Regexp(t, `^calls=3,usec=\d+,usec_per_call=\d+\.\d\d,rejected_calls=1,failed_calls=1$`, p.info("cmdstat_get"))
 	for field, want := range map[string]string{
 		"redis_version": "8.8.0", "connected_clients": "2", "keyspace_hits": "2", "keyspace_misses": "1",
-		"maxmemory_policy": "noeviction",
+		"maxmemory_policy":    "noeviction",
 		"total_error_replies": "2", "errorstat_WRONGTYPE": "count=1", "db0": "keys=3,expires=1,avg_ttl=0", "aof_enabled": "0",
 	} {
 		assert.Equal(t, want, p.info(field), field)
