@@ -12,7 +12,8 @@ const cacheSpeedMethod = `Every cache has its limit on (Ember with ` + "`AllKeys
 Keys are uniformly random, and all fit, except where the row evicts: there each Set is of a new key. The mix is 90% Get and
 10% Set on Zipf keys, and gives elapsed time over the calls of both goroutines. Ember and freecache copy what they store,
 while otter and ristretto keep the caller's strings. freecache is read with ` + "`GetFn`" + `, which copies nothing. A Set that
-ristretto drops is sent again, and work that a cache has put off is waited for. ristretto has no atomic increment.`
+ristretto drops is sent again, and work that a cache has put off is waited for. ristretto has no atomic increment.
+Ember overwrites a value in place unless it is a key's first or a Get has returned it. So at 10k keys a Set seldom allocates, but in the mix it does.`
 
 // cacheCalls is the length of one round.
 const cacheCalls = 600_000

@@ -33,6 +33,7 @@ func families() []*family {
 		{name: "set", workloads: setWorkloads, fill: fillWith("SADD", appendMember), census: "SCARD $k", copies: 2},
 		{name: "hash", workloads: hashWorkloads, fill: fillWith("HSET", appendField), census: "HLEN $k", values: true},
 		{name: "sorted set", workloads: zsetWorkloads, fill: fillWith("ZADD", appendScored), census: "ZCARD $k", copies: 2},
+		{name: "dictionary", workloads: lexWorkloads, fill: fillWith("ZADD", appendUnscored), census: "ZCARD $k"},
 		{name: "geo", workloads: geoWorkloads, fill: fillWith("GEOADD", appendPlace), census: "ZCARD $k"},
 		{name: "stream", workloads: streamWorkloads, fill: inOrder(fillStream), census: "XLEN $k", values: true},
 	}
@@ -48,6 +49,8 @@ func appendField(args []string, s Shape, i int) []string {
 func appendScored(args []string, s Shape, i int) []string {
 	return append(args, strconv.Itoa(i), s.member(i))
 }
+
+func appendUnscored(args []string, s Shape, i int) []string { return append(args, "0", s.member(i)) }
 
 func appendPlace(args []string, s Shape, i int) []string {
 	var a call

@@ -97,7 +97,7 @@ func bitmapWorkloads() []*workload {
 		do("BITOP NOT $d $k", func(c db, a *call) error { return some(c.BitOp(ember.BitNot, a.d, a.k)) }).stores().as("NOT"),
 		do("SETBIT $k $i 1", func(c db, a *call) error { return done(c.SetBit(a.k, int64(a.i), true)) }).first("SETBIT $k $i 0").orZero(),
 		do("BITFIELD $k INCRBY u8 $i 1", func(c db, a *call) error { return present(c.BitField(a.k, field(a).IncrBy(1))) }).orZero(),
-		do("GET $k", func(c db, a *call) error { return some(c.Get(a.k)) }).as("of an edited bitmap"),
+		do("GET $k", func(c db, a *call) error { return some(c.Get(a.k)) }).first("SETBIT $k $i 0", "SETBIT $k $i 1").as("of an edited bitmap"),
 	}
 }
 

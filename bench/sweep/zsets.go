@@ -10,7 +10,6 @@ func (a *call) ranks() ember.Range  { return ember.ByRank(a.i, a.j) }
 func (a *call) scores() ember.Range { return ember.ByScore(float64(a.i), float64(a.j)) }
 func (a *call) names() ember.Range  { return ember.ByLex(a.m, a.mj) }
 
-// In these sets members sort as their scores do, so ranges by name are as well defined as those by score.
 func zsetWorkloads() []*workload {
 	ctx := context.Background()
 	const restore, addLowest, addHighest = "ZADD $k $i $m", "ZADD $k -1 $new", "ZADD $k 1e9 $new"
@@ -23,14 +22,11 @@ func zsetWorkloads() []*workload {
 		do("ZRANDMEMBER $k", func(c db, a *call) error { return some(c.ZRandMember(a.k)) }),
 		do("ZSCAN $k 0 COUNT 100", func(c db, a *call) error { return page(c.ZScanPage(a.k, 0, ember.ScanOptions{Count: 100})) }),
 		do("ZCOUNT $k $i $j", func(c db, a *call) error { return some(c.ZCount(a.k, a.scores())) }),
-		do("ZLEXCOUNT $k $[m $[mj", func(c db, a *call) error { return some(c.ZCount(a.k, a.names())) }),
 		do("ZRANGE $k $i $j WITHSCORES", func(c db, a *call) error { return many(c.ZRange(a.k, a.ranks())) }).as("of 10"),
 		do("ZRANGE $k 0 -1", func(c db, a *call) error { return many(c.ZRange(a.k, ember.ByRank(0, -1))) }).as("of all"),
 		do("ZREVRANGE $k $i $j", func(c db, a *call) error { return many(c.ZRange(a.k, a.ranks().Rev())) }),
 		do("ZRANGEBYSCORE $k $i $j", func(c db, a *call) error { return many(c.ZRange(a.k, a.scores())) }),
 		do("ZREVRANGEBYSCORE $k $j $i", func(c db, a *call) error { return many(c.ZRange(a.k, a.scores().Rev())) }),
-		do("ZRANGEBYLEX $k $[m $[mj", func(c db, a *call) error { return many(c.ZRange(a.k, a.names())) }),
-		do("ZREVRANGEBYLEX $k $[mj $[m", func(c db, a *call) error { return many(c.ZRange(a.k, a.names().Rev())) }),
 		do("ZRANGESTORE $d $k $i $j", func(c db, a *call) error { return some(c.ZRangeStore(a.d, a.k, a.ranks())) }).stores(),
 		do("ZINTER 2 $k $k2", func(c db, a *call) error { return many(c.ZInter(a.k, a.k2)) }),
 		do("ZUNION 2 $k $k2", func(c db, a *call) error { return many(c.ZUnion(a.k, a.k2)) }),
@@ -43,7 +39,6 @@ func zsetWorkloads() []*workload {
 		do("ZINCRBY $k 1000.5 $m", func(c db, a *call) error { return some(c.ZIncrBy(a.k, 1000.5, a.m)) }).then(restore),
 		do("ZREM $k $m", func(c db, a *call) error { return some(c.ZRem(a.k, a.m)) }).then(restore),
 		do("ZREMRANGEBYSCORE $k $i $i", func(c db, a *call) error { return some(c.ZRemRange(a.k, ember.ByScore(float64(a.i), float64(a.i)))) }).then(restore),
-		do("ZREMRANGEBYLEX $k $[m $[m", func(c db, a *call) error { return some(c.ZRemRange(a.k, ember.ByLex(a.m, a.m))) }).then(restore),
 		do("ZREMRANGEBYRANK $k 0 0", func(c db, a *call) error { return some(c.ZRemRange(a.k, ember.ByRank(0, 0))) }).first(addLowest),
 		do("ZPOPMIN $k", func(c db, a *call) error { return some(c.ZPopMin(a.k)) }).first(addLowest),
 		do("ZPOPMAX $k", func(c db, a *call) error { return some(c.ZPopMax(a.k)) }).first(addHighest),
@@ -51,6 +46,16 @@ func zsetWorkloads() []*workload {
 		do("BZPOPMAX $k 1", func(c db, a *call) error { return done2(c.BZPopMax(ctx, a.k)) }).first(addHighest),
 		do("ZMPOP 1 $k MIN", func(c db, a *call) error { return done2(c.ZMPop(ember.ZMin, 1, a.k)) }).first(addLowest),
 		do("BZMPOP 1 1 $k MIN", func(c db, a *call) error { return done2(c.BZMPop(ctx, ember.ZMin, 1, a.k)) }).first(addLowest),
+	}
+}
+
+// Ranges by name are for sets whose scores are all equal.
+func lexWorkloads() []*workload {
+	return []*workload{
+		do("ZLEXCOUNT $k $[m $[mj", func(c db, a *call) error { return some(c.ZCount(a.k, a.names())) }),
+		do("ZRANGEBYLEX $k $[m $[mj", func(c db, a *call) error { return many(c.ZRange(a.k, a.names())) }),
+		do("ZREVRANGEBYLEX $k $[mj $[m", func(c db, a *call) error { return many(c.ZRange(a.k, a.names().Rev())) }),
+		do("ZREMRANGEBYLEX $k $[m $[m", func(c db, a *call) error { return some(c.ZRemRange(a.k, ember.ByLex(a.m, a.m))) }).then("ZADD $k 0 $m"),
 	}
 }
 

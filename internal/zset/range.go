@@ -47,8 +47,9 @@ func (s *Set) LexRank(member string, orEqual bool) int {
 		}
 	} else if least, greatest := s.tree.Scores(); least == greatest {
 		rank, found = s.tree.Rank(least, member)
-	} else if rank, _, found = s.Rank(member); !found {
-		return s.tree.MemberRank(member)
+	} else {
+		rank = s.tree.MemberRank(member)
+		found = rank < s.Len() && s.At(rank).Member == member
 	}
 	if found && orEqual {
 		rank++
