@@ -191,21 +191,6 @@ func readFieldOptions(c *call, setting bool) (o fieldOptions) {
 	return o
 }
 
-// timeFormOf returns the form of the time that follows an option, if one does.
-func timeFormOf(option string) (f timeForm, ok bool) {
-	switch option {
-	case "EX":
-		return inSeconds, true
-	case "PX":
-		return inMillis, true
-	case "EXAT":
-		return atSeconds, true
-	case "PXAT":
-		return atMillis, true
-	}
-	return f, false
-}
-
 func cmdHGetEx(c *call) error {
 	key, o := c.args.next(), readFieldOptions(c, false)
 	if c.args.err != nil {

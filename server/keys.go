@@ -10,10 +10,7 @@ import (
 	"github.com/ember/ember/internal/errs"
 )
 
-const (
-	tipsSummed = "request_policy:multi_shard response_policy:agg_sum"
-	tipsFlush  = "request_policy:all_shards response_policy:all_succeeded"
-)
+const tipsSummed = "request_policy:multi_shard response_policy:agg_sum"
 
 var keyCommands = []command{
 	{name: "del", arity: -2, flags: flagWrite, acl: aclKeyspace, keys: keyRange(1, -1, 1, keyRM|keyDelete), tips: tipsSummed,
@@ -68,9 +65,9 @@ var keyCommands = []command{
 var databaseCommands = []command{
 	{name: "dbsize", arity: 1, flags: flagReadOnly | flagFast, acl: aclKeyspace, tips: "request_policy:all_shards response_policy:agg_sum",
 		run: cmdDBSize, summary: "Counts the keys of the database."},
-	{name: "flushdb", arity: -1, flags: flagWrite, acl: aclKeyspace | aclDangerous, tips: tipsFlush,
+	{name: "flushdb", arity: -1, flags: flagWrite, acl: aclKeyspace | aclDangerous, tips: onAllShards,
 		run: cmdFlush(ember.Commands.FlushDB), syntax: "[ASYNC|SYNC]", summary: "Empties the database."},
-	{name: "flushall", arity: -1, flags: flagWrite, acl: aclKeyspace | aclDangerous, tips: tipsFlush,
+	{name: "flushall", arity: -1, flags: flagWrite, acl: aclKeyspace | aclDangerous, tips: onAllShards,
 		run: cmdFlush(ember.Commands.FlushAll), syntax: "[ASYNC|SYNC]", summary: "Empties every database."},
 	{name: "swapdb", arity: 3, flags: flagWrite | flagFast, acl: aclKeyspace | aclDangerous,
 		run: cmdSwapDB, syntax: "index1 index2", summary: "Exchanges the contents of two databases."},
@@ -158,11 +155,8 @@ func cmdScan(c *call) error {
 // cmdFlush takes ASYNC and SYNC alike: the keys go at once, and the collector frees their memory later.
 func cmdFlush(flush func(ember.Commands) error) func(*call) error {
 	return func(c *call) error {
-		if c.args.more() {
-			c.args.either("ASYNC", "SYNC")
-		}
-		if err := c.args.end(); err != nil {
-			return err
+		if !c.args.flushMode() {
+			return errSyntax
 		}
 		return c.reply.ok(flush(c.db))
 	}

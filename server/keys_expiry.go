@@ -21,6 +21,21 @@ var (
 	atMillis  = timeForm{1, false}
 )
 
+// timeFormOf returns the form of the time that follows an option, if one does.
+func timeFormOf(option string) (f timeForm, ok bool) {
+	switch option {
+	case "EX":
+		return inSeconds, true
+	case "PX":
+		return inMillis, true
+	case "EXAT":
+		return atSeconds, true
+	case "PXAT":
+		return atMillis, true
+	}
+	return f, false
+}
+
 // origin returns the Unix millisecond that the form counts from.
 func (f timeForm) origin(c *call) int64 {
 	if f.relative {
