@@ -22,6 +22,8 @@ type argumentMaker struct {
 	*rand.Rand
 	ctx  context.Context
 	tame bool // only small, ordinary values
+	// name, if set, makes every string.
+	name func() string
 }
 
 func oneOf[T any](m argumentMaker, tame int, values ...T) T {
@@ -40,6 +42,9 @@ func (m argumentMaker) float() float64 {
 }
 
 func (m argumentMaker) string() string {
+	if m.name != nil {
+		return m.name()
+	}
 	if m.IntN(5) == 0 && !m.tame {
 		return oneOf(m, 0, "", "*", "1", "\xff\x00", "[")
 	}
@@ -119,6 +124,12 @@ func (m argumentMaker) make(t reflect.Type) reflect.Value {
 
 // call calls a method with made-up arguments, and returns a description of the call and its error.
 func (m argumentMaker) call(c ember.Commands, method reflect.Method) (call string, err error) {
+	call, _, err = m.callFor(c, method)
+	return call, err
+}
+
+// callFor is call that also returns the results.
+func (m argumentMaker) callFor(c ember.Commands, method reflect.Method) (call string, results []reflect.Value, err error) {
 	args, call := []reflect.Value{reflect.ValueOf(c)}, method.Name
 	for i := 1; i < method.Type.NumIn(); i++ {
 		args = append(args, m.make(method.Type.In(i)))
@@ -133,14 +144,14 @@ func (m argumentMaker) call(c ember.Commands, method reflect.Method) (call strin
 	if method.Type.IsVariadic() {
 		invoke = method.Func.CallSlice
 	}
-	results := invoke(args)
+	results = invoke(args)
 	last := results[len(results)-1]
 	if last.Kind() == reflect.Func {
 		for _, last = range last.Seq2() { // an iterator's error comes last
 		}
 	}
 	err, _ = last.Interface().(error)
-	return call, err
+	return call, results, err
 }
 
 func seededStore(t *testing.T) *ember.Store {

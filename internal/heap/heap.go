@@ -3,6 +3,8 @@
 // The allocator rounds a small object up to one of about seventy size classes
 // and a large one up to whole pages. A memory limit that ignored this would be
 // off by up to a third, so every structure counts its bytes through here.
+//
+// It also has two ways to spare the allocator work: [Copier] and [Uncleared].
 package heap
 
 const (

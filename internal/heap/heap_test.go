@@ -2,6 +2,7 @@ package heap
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -16,4 +17,23 @@ func TestSizeMatchesTheAllocator(t *testing.T) {
 		usable := int64(cap(slices.Grow([]*byte(nil), words))) * wordSize
 		require.Contains(t, []int64{usable, usable + headerSize}, SizeWithPointers(words*wordSize), "%d words", words)
 	}
+}
+
+func TestCopiesOfAnyLengthAreEqualAndShareFewBuffers(t *testing.T) {
+	var texts []string
+	for i, n := range []int{0, 1, 0, chunkBytes - 2, 1, 1, 3 * chunkBytes, 5, 0} {
+		texts = append(texts, strings.Repeat(string(rune('a'+i)), n))
+	}
+	copies := make([]string, len(texts))
+	allocations := testing.AllocsPerRun(1, func() {
+		var c Copier
+		for _, s := range texts {
+			c.Expect(s)
+		}
+		for i, s := range texts {
+			copies[i] = c.Copy(s)
+		}
+	})
+	require.Equal(t, texts, copies)
+	require.EqualValues(t, 4, allocations)
 }

@@ -2,8 +2,9 @@ package zset
 
 import (
 	"slices"
-	"strings"
 	"unsafe"
+
+	"github.com/ember/ember/internal/heap"
 )
 
 // EntryLike is Entry, or a caller's own type with the same fields.
@@ -33,25 +34,14 @@ func (s *Set) Copy(buf []Entry, span Span, reverse bool) []Entry {
 	return Detach(entries)
 }
 
-// chunkBytes bounds the memory that one member of a large result keeps alive.
-const chunkBytes = 64 << 10
-
-// Detach replaces the members of entries, which may be views, with copies that
-// share a few allocations. It returns entries.
+// Detach replaces the members of entries, which may be views, with copies. It returns entries.
 func Detach(entries []Entry) []Entry {
-	for rest := entries; len(rest) > 0; {
-		n, bytes := 0, 0
-		for ; n < len(rest) && bytes < chunkBytes; n++ {
-			bytes += len(rest[n].Member)
-		}
-		var chunk strings.Builder
-		chunk.Grow(bytes)
-		for i := range rest[:n] {
-			start := chunk.Len()
-			chunk.WriteString(rest[i].Member)
-			rest[i].Member = chunk.String()[start:]
-		}
-		rest = rest[n:]
+	var c heap.Copier
+	for i := range entries {
+		c.Expect(entries[i].Member)
+	}
+	for i := range entries {
+		entries[i].Member = c.Copy(entries[i].Member)
 	}
 	return entries
 }
