@@ -91,24 +91,30 @@ func (t *Tree) insert(b *branch, k Entry, last bool) {
 func (t *Tree) splitLeaf(b *branch, i, j int, k Entry, last bool) {
 	old, bytes := &b.children[i].leaf, entrySize(k.Member)
 	var left, right leaf
-	switch n := old.len(); {
-	case n == 1:
-		// One of the two members is huge. Leave the old one where it lies.
+	n := old.len()
+	oversized := n == 1 || old.live() > maxLeafBytes // by a huge member, which is best left where it lies
+	cut, goesLeft := n/2, j <= n/2
+	if oversized {
+		// k joins the lighter side, so that huge members cannot gather and overflow a leaf's counts.
+		cut, goesLeft = j, old.recordBytes(0, j) < old.recordBytes(j, n)
+	}
+	switch {
+	case oversized && j == 0:
+		left, right = newLeaf(t.gen, bytes), *old
+		left.insert(0, k)
+	case oversized && j == n:
 		left, right = *old, newLeaf(t.gen, bytes)
 		right.insert(0, k)
-		if j == 0 {
-			left, right = right, left
-		}
 	case j == n && last:
 		// Entries that come in order, as times and snapshots do, fill leaf after leaf with no copy.
-		left, right = *old, newLeaf(t.gen, max(bytes, min(old.live(), maxLeafBytes)))
+		left, right = *old, newLeaf(t.gen, max(bytes, old.live()))
 		right.insert(0, k)
-	case j <= n/2:
-		left, right = old.slice(t.gen, 0, n/2, bytes), old.slice(t.gen, n/2, n, 0)
+	case goesLeft:
+		left, right = old.slice(t.gen, 0, cut, bytes), old.slice(t.gen, cut, n, 0)
 		left.insert(j, k)
 	default:
-		left, right = old.slice(t.gen, 0, n/2, 0), old.slice(t.gen, n/2, n, bytes)
-		right.insert(j-n/2, k)
+		left, right = old.slice(t.gen, 0, cut, 0), old.slice(t.gen, cut, n, bytes)
+		right.insert(j-cut, k)
 	}
 	t.replace(old, left)
 	b.counts[i] = left.len()

@@ -179,3 +179,22 @@ func BenchmarkInsert(b *testing.B) {
 	}
 	b.ReportMetric(float64(tree.Size())/float64(tree.Len()), "B/member")
 }
+
+// A leaf counts its bytes in 32 bits, and a member may have 512 MB.
+func TestHugeMembersDoNotGatherInOneLeaf(t *testing.T) {
+	const huge = 20 * maxLeafBytes
+	for _, scores := range [][]float64{{62.1, 62.2, 62.3, 62.4, 62.5}, {-1, -2, -3, -4, -5}, {62.1, 62.9, 62.5, 62.3, 62.4, 62.35}} {
+		tree := new(Tree)
+		for i := range 2 * maxEntries {
+			tree.Insert(float64(i+one(i > 62)*100), "")
+		}
+		tree.Delete(163, "")
+		for _, score := range scores {
+			tree.Insert(score, strings.Repeat("x", huge))
+			require.NoError(t, tree.Check())
+			for _, c := range tree.root.children {
+				require.Less(t, c.leaf.live(), 3*huge)
+			}
+		}
+	}
+}
