@@ -15,7 +15,7 @@ type Table struct {
 	dir   []atomic.Pointer[segment] // never resized: a new table replaces this one
 	shift uint8                     // a directory slot covers 1<<shift positions
 	gen   uint64
-	_     [24]byte // readers load the fields above, and writers change those below
+	few   [3]atomic.Pointer[segment] // is dir, if that is so small, and fills the cache line that readers need
 	tally
 	_ [24]byte
 }
@@ -29,11 +29,21 @@ type tally struct {
 }
 
 func newTable(shift uint8, gen uint64, t tally) *Table {
-	return &Table{dir: make([]atomic.Pointer[segment], 1<<(positionBits-shift)), shift: shift, gen: gen, tally: t}
+	table := &Table{shift: shift, gen: gen, tally: t}
+	if n := 1 << (positionBits - shift); n <= len(table.few) {
+		table.dir = table.few[:n]
+	} else {
+		table.dir = make([]atomic.Pointer[segment], n)
+	}
+	return table
 }
 
 func (t *Table) ownSize() int64 {
-	return heap.Size(int(unsafe.Sizeof(*t))) + heap.SizeWithPointers(len(t.dir)*int(unsafe.Sizeof(t.dir[0])))
+	size := heap.Size(int(unsafe.Sizeof(*t)))
+	if len(t.dir) > len(t.few) {
+		size += heap.SizeWithPointers(len(t.dir) * int(unsafe.Sizeof(t.dir[0])))
+	}
+	return size
 }
 
 // resized returns a copy of t with another directory size, which no segment may be finer than.
