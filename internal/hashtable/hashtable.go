@@ -123,23 +123,12 @@ type Place struct {
 // Found reports whether the key is in the table.
 func (p Place) Found() bool { return p.found }
 
-// Key returns the table's own copy of the key, or "" if it is absent.
-func (p Place) Key() string {
-	key, _ := p.entry()
-	return key
-}
-
 // Value returns the key's value, or "" if it is absent.
-func (p Place) Value() string {
-	_, value := p.entry()
-	return value
-}
-
-func (p Place) entry() (key, value string) {
-	if !p.found {
-		return "", ""
+func (p Place) Value() (value string) {
+	if p.found {
+		_, value = p.segment.at(p.segment.slots[p.slot].offset())
 	}
-	return p.segment.at(p.segment.slots[p.slot].offset())
+	return value
 }
 
 // Find looks key up, for reading and then [Table.Put] or [Table.Remove].
