@@ -124,31 +124,31 @@ func (e *Edit) pickDB(s *shard, timedOnly bool) (db int, ok bool) {
 	return db, total > 0
 }
 
-func (e *Edit) evict(v victim) {
-	key := v.Entry.Key()
-	at := e.seek(v.db, key)
+func (e *Edit) evict(db int, c keyspace.Candidate) {
+	key := c.Entry.Key()
+	at := e.seek(db, key)
 	s, hash := at.shard, at.Hash
-	if e.erase(); e.Passed(v.Entry.Deadline()) {
+	if e.erase(); e.Passed(c.Entry.Deadline()) {
 		e.countExpired()
 	} else {
-		e.notify(v.db, event.Evicted, key)
+		e.notify(db, event.Evicted, key)
 		s.evicted++
 	}
 	if u := e.g.usage.Load(); u.era != 0 {
-		u.Evicted(v.Mark, hash, &s.lfu, s.data.Keys())
+		u.Evicted(c.Mark, hash, &s.lfu, s.data.Keys())
 	}
-	if keys, _ := s.data.Len(v.db); keys == 0 {
-		s.data.Exchange(v.db, nil) // under a small limit, empty tables matter
+	if keys, _ := s.data.Len(db); keys == 0 {
+		s.data.Exchange(db, nil) // under a small limit, empty tables matter
 	}
 }
 
 // evictNear makes room in a shard that has outgrown its grant, as far as it can do so fairly.
 func (e *Edit) evictNear(s *shard) {
 	for i := 0; i < nearVictims && s.bytes() > s.granted; i++ {
-		newcomer := e.newcomer(s)
+		db, newcomer := e.newcomer(s)
 		scorer := e.scorer()
 		if newcomer.Entry != nil && scorer.Challenge(newcomer.Mark) <= s.lfu.Bar && e.roll(resampleEvery) != 0 {
-			e.evict(newcomer)
+			e.evict(db, newcomer)
 			continue
 		}
 		var v victim
@@ -158,29 +158,34 @@ func (e *Edit) evictNear(s *shard) {
 		}
 		if newcomer.Entry != nil {
 			if s.lfu.Bar = scorer.Worth(v.Mark); scorer.Challenge(newcomer.Mark) <= s.lfu.Bar {
-				e.evict(newcomer)
+				e.evict(db, newcomer)
 				continue
 			}
 		}
 		if e.roll(acrossEvery) == 0 {
 			return
 		}
-		e.evict(v)
+		e.evict(v.db, v.Candidate)
 	}
 }
 
 // newcomer takes the oldest key out of the shard's window, if it can be evicted.
-func (e *Edit) newcomer(s *shard) (v victim) {
-	if n, ok := s.lfu.Leave(); ok {
-		if s.data.Large(n.DB()) {
-			s.expectLeaving()
-		}
-		c := s.data.Recall(n.DB(), uint64(n))
-		if c.Entry != nil && !e.spares(&e.written, c.Entry) && (!e.g.memory.Policy.Volatile() || c.Entry.Deadline() != 0) {
-			v.Candidate, v.db = c, n.DB()
-		}
+func (e *Edit) newcomer(s *shard) (db int, c keyspace.Candidate) {
+	n, ok := s.lfu.Leave()
+	if !ok {
+		return 0, c
 	}
-	return v
+	if s.data.Large(n.DB()) {
+		s.expectLeaving()
+	}
+	if c = s.data.Recall(&e.at.Place, n.DB(), uint64(n)); c.Entry == nil {
+		return 0, c
+	}
+	e.at.key, e.at.shard = c.Entry.Key(), s // it is usually the one to go
+	if e.spares(&e.written, c.Entry) || e.g.memory.Policy.Volatile() && c.Entry.Deadline() == 0 {
+		return 0, keyspace.Candidate{}
+	}
+	return n.DB(), c
 }
 
 // expectLeaving fetches what the shard's next two evictions will need, a step at a time: each has four cache misses.
@@ -242,7 +247,7 @@ func (e *Edit) evictAmongHeld(spared *written) (more, enough bool) {
 		case e.held != allShards && (v.seen < 2*sampleSize || v.Entry == nil):
 			return true, false
 		case v.Entry != nil:
-			e.evict(v)
+			e.evict(v.db, v.Candidate)
 		case len(spared.earlier) > 0:
 			spared.earlier = nil
 		case v.seen == 0 || e.onlyKey():

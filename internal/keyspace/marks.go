@@ -85,8 +85,8 @@ func (s *Shard) candidate(seg *segment, g, slot int) Candidate {
 	return c
 }
 
-// Recall returns an entry whose key has the position and the tag of hash, if there is one.
-func (s *Shard) Recall(db int, hash uint64) (c Candidate) {
+// Recall returns an entry whose key has the position and the tag of hash, if there is one, and then makes p its place.
+func (s *Shard) Recall(p *Place, db int, hash uint64) (c Candidate) {
 	t := s.tables[db].Load()
 	if t == nil {
 		return c
@@ -96,8 +96,13 @@ func (s *Shard) Recall(db int, hash uint64) (c Candidate) {
 	for range seg.groups {
 		group := &seg.groups[g]
 		for m := matches(group.control, tagsOf(hash)); m != 0; m &= m - 1 {
-			if e := group.entry(firstSlot(m)); e != nil && positionOf(s.seed.Hash(e.Key())) == positionOf(hash) {
-				return s.candidate(seg, g, firstSlot(m))
+			e, at := group.entry(firstSlot(m)), spotOf(g, firstSlot(m))
+			if e == nil {
+				continue
+			}
+			if own := s.seed.Hash(e.Key()); positionOf(own) == positionOf(hash) {
+				p.Entry, p.Mark, p.Hash, p.DB, p.segment, p.spot, p.moves = e, seg.mark(s.era, at), own, db, seg, at, s.moves
+				return s.candidate(seg, g, at.slot())
 			}
 		}
 		if group.control < overflowOne {
