@@ -135,7 +135,7 @@ func TestTrackingTableIsBounded(t *testing.T) {
 		passing.check("GET popular", "_")
 		passing.check("RESET", "+RESET")
 	}
-	assert.Equal(t, "11", p.info("tracking_total_items"))
+	assert.Contains(t, []string{"11", "12"}, p.info("tracking_total_items"), "the smallest slice holds one reader, or two on 32 bits")
 	p.check("CLIENT TRACKING OFF", "+OK")
 	assert.Nil(t, s.tracking.readers)
 }
