@@ -89,10 +89,7 @@ func (c Commands) HPersist(key string, fields ...string) ([]FieldResult, error) 
 
 // HExpireWith changes the deadline of each field for which the condition holds.
 func (c Commands) HExpireWith(key string, x Expiry, when ExpireCondition, fields ...string) (results []FieldResult, err error) {
-	if !x.timed() && x.kind != expiryPersist {
-		return nil, errNoDeadline
-	}
-	if err := when.check(); err != nil {
+	if err := checkRetiming(x, when); err != nil {
 		return nil, err
 	}
 	err = c.write(key, func(e *engine.Edit) error {

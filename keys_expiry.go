@@ -22,12 +22,17 @@ func (c Commands) Persist(key string) (bool, error) { return c.ExpireWith(key, P
 
 var errNoDeadline = invalid("the expiry must be In, At or Persist", "ERR syntax error")
 
+// checkRetiming checks the arguments of a command that only changes deadlines.
+func checkRetiming(x Expiry, when ExpireCondition) error {
+	if !x.timed() && x.kind != expiryPersist {
+		return errNoDeadline
+	}
+	return when.check()
+}
+
 // ExpireWith changes the deadline of key if it exists and the condition holds, and reports whether both did.
 func (c Commands) ExpireWith(key string, x Expiry, when ExpireCondition) (changed bool, err error) {
-	if !x.timed() && x.kind != expiryPersist {
-		return false, errNoDeadline
-	}
-	if err := when.check(); err != nil {
+	if err := checkRetiming(x, when); err != nil {
 		return false, err
 	}
 	err = c.write(key, func(e *engine.Edit) error {

@@ -38,8 +38,10 @@ const (
 // The engine has the same policies in the same order.
 var _ = [1]struct{}{}[VolatileTTL-EvictionPolicy(evict.VolatileTTL)]
 
-var evictionPolicies = naming[EvictionPolicy]{"eviction policy",
-	"noeviction allkeys-lfu allkeys-lru allkeys-lrm allkeys-random volatile-lfu volatile-lru volatile-lrm volatile-random volatile-ttl"}
+var evictionPolicies = naming[EvictionPolicy]{"eviction policy", []string{
+	"noeviction", "allkeys-lfu", "allkeys-lru", "allkeys-lrm", "allkeys-random",
+	"volatile-lfu", "volatile-lru", "volatile-lrm", "volatile-random", "volatile-ttl",
+}}
 
 // String returns Redis's name for the policy.
 func (p EvictionPolicy) String() string { return evictionPolicies.text(p) }

@@ -8,15 +8,14 @@ import (
 // A naming gives the values of a setting, from 0 up, the words by which flags and files name them.
 type naming[T ~uint8] struct {
 	what  string
-	words string // separated by spaces
+	words []string
 }
 
 func (n naming[T]) marshal(value T) ([]byte, error) {
-	words := strings.Fields(n.words)
-	if int(value) >= len(words) {
+	if int(value) >= len(n.words) {
 		return nil, badOption(fmt.Sprintf("no such %s: %d", n.what, uint8(value)))
 	}
-	return []byte(words[value]), nil
+	return []byte(n.words[value]), nil
 }
 
 func (n naming[T]) check(value T) error {
@@ -33,12 +32,11 @@ func (n naming[T]) text(value T) string {
 }
 
 func (n naming[T]) unmarshal(value *T, text []byte) error {
-	words := strings.Fields(n.words)
-	for i, word := range words {
+	for i, word := range n.words {
 		if strings.EqualFold(strings.TrimSpace(string(text)), word) {
 			*value = T(i)
 			return nil
 		}
 	}
-	return badOption(fmt.Sprintf("%s %q is none of %s", n.what, text, strings.Join(words, ", ")))
+	return badOption(fmt.Sprintf("%s %q is none of %s", n.what, text, strings.Join(n.words, ", ")))
 }

@@ -21,7 +21,7 @@ const (
 	SyncEverySecond
 )
 
-var syncPolicies = naming[SyncPolicy]{"sync policy", "always everysec"}
+var syncPolicies = naming[SyncPolicy]{"sync policy", []string{"always", "everysec"}}
 
 // String returns "always" or "everysec", as Redis's appendfsync has them.
 func (p SyncPolicy) String() string { return syncPolicies.text(p) }

@@ -101,7 +101,7 @@ const (
 )
 
 var (
-	rdbTargets  = naming[RDBTarget]{"target", "any redis-7.4 redis-8.8 valkey-9"}
+	rdbTargets  = naming[RDBTarget]{"target", []string{"any", "redis-7.4", "redis-8.8", "valkey-9"}}
 	rdbVersions = [...]rdb.Version{TargetAny: rdb.Portable, TargetRedis74: rdb.Redis74, TargetRedis88: rdb.Redis88, TargetValkey9: rdb.Valkey9}
 )
 

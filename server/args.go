@@ -209,17 +209,7 @@ func (a *arguments) checkTimeout(ms int64) time.Duration {
 }
 
 // isWord reports whether arg is the ASCII word, in either case.
-func isWord(arg, word string) bool {
-	if len(arg) != len(word) {
-		return false
-	}
-	for i := range len(arg) {
-		if a, b := arg[i], word[i]; a != b && (a^b != 0x20 || (a|0x20)-'a' >= 26) {
-			return false
-		}
-	}
-	return true
-}
+func isWord(arg, word string) bool { return len(arg) == len(word) && strings.EqualFold(arg, word) }
 
 // cString returns a word up to its first NUL, which is as far as Redis reads some.
 func cString(word string) string {

@@ -36,18 +36,15 @@ func (e *Edit) seek(db int, key string) *cursor {
 // current is seek that deletes a key which has expired, as an effect: replay has no clock, and would build on it.
 func (e *Edit) current(db int, key string) *cursor {
 	at := e.seek(db, key)
-	if at.Entry != nil && at.Entry.Mortal() {
-		e.dropIfExpired()
+	if at.Entry != nil && !e.visible(at.Entry) {
+		e.dropExpired()
 	}
 	return at
 }
 
-func (e *Edit) dropIfExpired() {
+func (e *Edit) dropExpired() {
 	at := &e.at
 	entry := at.Entry
-	if e.visible(entry) {
-		return
-	}
 	if e.erase(); e.Passed(entry.Deadline()) {
 		e.countExpired()
 		return

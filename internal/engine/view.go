@@ -103,7 +103,7 @@ func (v View) find(key string) (*keyspace.Entry, *keyspace.Mark) {
 // Entry returns the entry at key, or nil.
 func (v View) Entry(key string) *keyspace.Entry {
 	entry, mark := v.find(key)
-	if entry != nil && entry.Mortal() && !v.visible(entry) {
+	if entry != nil && !v.visible(entry) {
 		entry = nil
 	}
 	switch {
@@ -118,7 +118,10 @@ func (v View) Entry(key string) *keyspace.Entry {
 	return entry
 }
 
-func (v View) visible(entry *keyspace.Entry) bool {
+// visible reports whether some of an entry has not expired.
+func (v View) visible(entry *keyspace.Entry) bool { return !entry.Mortal() || v.survives(entry) }
+
+func (v View) survives(entry *keyspace.Entry) bool {
 	if !v.Passed(entry.Due()) {
 		return true
 	}

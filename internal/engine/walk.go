@@ -106,7 +106,7 @@ func (v View) entries(set uint64) iter.Seq[*keyspace.Entry] {
 	return func(yield func(*keyspace.Entry) bool) {
 		for s := range v.g.each(set) {
 			for entry := range s.data.All(v.db) {
-				if (!entry.Mortal() || v.visible(entry)) && !yield(entry) {
+				if v.visible(entry) && !yield(entry) {
 					return
 				}
 			}
@@ -124,7 +124,7 @@ func (sc Scope) Scan(at keyspace.Cursor, limit int, visit func(*keyspace.Entry))
 		}
 		err := sc.claimShards(1 << i).Read(func(v View) error {
 			at = v.g.shards[i].data.Scan(v.db, at, limit, func(entry *keyspace.Entry) {
-				if limit--; !entry.Mortal() || v.visible(entry) {
+				if limit--; v.visible(entry) {
 					visit(entry)
 				}
 			})
